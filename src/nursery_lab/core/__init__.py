@@ -1,0 +1,1 @@
+"""What every other package shares: turns, moves, protocols, seeds, errors and kinds."""

@@ -1,0 +1,86 @@
+"""Arrays as bytes: the one encoding of frames and of entries' data.
+
+It is MessagePack, with each array as `[dtype, shape, bytes]`. Unlike pickle, decoding runs no code.
+"""
+
+import hashlib
+import math
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import msgspec
+import numpy as np
+
+if TYPE_CHECKING:
+    Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
+else:
+    Array = np.ndarray  # msgspec needs the bare class
+
+Arrays: TypeAlias = dict[str, Array]
+
+T = TypeVar("T")
+
+_DTYPES = {
+    name: np.dtype("<" + name) for name in ("b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8")
+}
+_NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+_MOST_AXES = 8
+
+
+def is_numeric(array: Array) -> bool:
+    """Whether `pack` can carry this array."""
+    return array.dtype in _NAMES and array.ndim <= _MOST_AXES
+
+
+def _to_wire(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    if not isinstance(value, np.ndarray) or not is_numeric(value):
+        raise TypeError(f"expected an array of numbers, got {getattr(value, 'dtype', type(value).__name__)}")
+    name = _NAMES[value.dtype]
+    return name, value.shape, (np.packbits(value) if name == "b1" else value).tobytes()
+
+
+def _from_wire(_: type, value: object) -> Array:
+    match value:
+        case [str(name), [*shape], bytes(raw)] if name in _DTYPES and len(shape) <= _MOST_AXES:
+            if not all(type(size) is int and 0 <= size < 2**31 for size in shape):
+                raise ValueError("an array's shape must be whole numbers")
+        case _:
+            raise ValueError("expected an array as [dtype, shape, bytes]")
+    if name != "b1":
+        return np.frombuffer(raw, _DTYPES[name]).reshape(shape).copy()
+    size = math.prod(shape)
+    if len(raw) != (size + 7) // 8:
+        raise ValueError("an array's bytes do not fit its shape")
+    return np.unpackbits(np.frombuffer(raw, np.uint8), count=size).view(bool).reshape(shape)
+
+
+_encoder = msgspec.msgpack.Encoder(enc_hook=_to_wire, order="deterministic")
+
+
+def pack(value: object) -> bytes:
+    """Encode structs, containers and arrays. Equal values give equal bytes."""
+    return _encoder.encode(value)
+
+
+@cache
+def _decoder(form: Any) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(form, dec_hook=_from_wire)
+
+
+def unpack(raw: bytes, form: type[T]) -> T:
+    """Decode `raw` as `form`, or raise `msgspec.DecodeError`."""
+    value: T = _decoder(form).decode(raw)  # type: ignore[arg-type]
+    return value
+
+
+def digest(value: object) -> str:
+    """The SHA-256 of a packed value, in hex: the same as the `data` field of an entry that holds it."""
+    return hashlib.sha256(pack(value)).hexdigest()
+
+
+def narrowed(whole_numbers: Array) -> Array:
+    """The same integers in the smallest signed type that holds them."""
+    largest = max(int(whole_numbers.max(initial=0)) + 1, -int(whole_numbers.min(initial=0)))
+    return whole_numbers.astype(np.min_scalar_type(-largest))

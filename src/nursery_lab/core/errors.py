@@ -1,0 +1,17 @@
+"""The ways in which work can stop. Each has its own exit status or disposition."""
+
+
+class BadInput(ValueError):
+    """Something that the user gave cannot be used. The message says what, where, and the cure."""
+
+
+class Aborted(Exception):
+    """A learner raised, hung or broke the protocol. The run is sealed as `aborted`."""
+
+
+class Invalid(Exception):
+    """What a learner received is not what was committed. The run is sealed as `invalid`."""
+
+
+class Interrupted(Exception):
+    """Play was stopped from outside. The run is left unsealed."""

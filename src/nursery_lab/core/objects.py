@@ -1,0 +1,44 @@
+"""The things that learners talk about, in the user's words. None of this reaches a learner."""
+
+import msgspec
+
+from nursery_lab.core.arrays import Array
+
+
+class Attribute(msgspec.Struct, frozen=True):
+    name: str
+    values: tuple[str, ...]
+
+
+class Objects(msgspec.Struct, frozen=True):
+    """Distinct objects.
+
+    codes: (objects, attributes) integers, each an index into its attribute's `values`.
+    notes: what was done to the user's table, in sentences for the user.
+    """
+
+    attributes: tuple[Attribute, ...]
+    codes: Array
+    notes: tuple[str, ...] = ()
+
+
+class Catalogue(msgspec.Struct, frozen=True):
+    """The key that turns a run's opaque features back into words.
+
+    features: (features, 2), the attribute and the value that each feature stands for.
+    held_out: (objects,) booleans.
+    """
+
+    objects: Objects
+    features: Array
+    held_out: Array
+
+    def label(self, feature: int) -> tuple[str, str]:
+        index, value = self.features[feature]
+        attribute = self.objects.attributes[index]
+        return attribute.name, attribute.values[value]
+
+    def feature_table(self) -> Array:
+        """(objects, features) booleans: each object as a learner sees it."""
+        table: Array = self.objects.codes[:, self.features[:, 0]] == self.features[:, 1]
+        return table

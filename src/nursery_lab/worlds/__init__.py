@@ -1,0 +1,1 @@
+"""Worlds: what there is to talk about, and what counts as success."""
