@@ -1,0 +1,211 @@
+"""A user's table as objects: a row for each object, a column for each attribute."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nursery_lab.core.arrays import Array
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.objects import Attribute, Objects
+from nursery_lab.tables import Table, read_numbers, read_table
+from nursery_lab.tables.text import folded, listed
+
+MOST_OBJECTS = 100_000
+MOST_VALUES = 1_024
+MISSING = "missing"
+
+_FEW_VALUES = 12
+_FEWEST_TO_TELL_AN_ID = 8
+_ID_NAME = re.compile(r"(?:.*[\W_])?(?:id|uuid|guid|key|no|nr|code|serial|name)\.?|id[\W_].*|#|unnamed: 0")
+_COUNTER_NAME = re.compile(r"(?:.*[\W_])?(?:index|idx|number|num|row|rowid|rownames?)|column 1")
+
+
+@dataclass(frozen=True)
+class _Column:
+    """codes: (rows,) integers, each an index into the attribute's values."""
+
+    attribute: Attribute
+    codes: Array
+    binned: bool = False
+    respelled: bool = False
+
+
+def read_objects(
+    name: str, content: bytes, *, columns: Sequence[str] | None = None, bins: int = 4
+) -> Objects:
+    """The distinct objects of a table, in an order that neither row order nor letter case affects.
+
+    columns: the attributes, in order. None takes every column that is neither constant nor an id.
+    bins: how many quantile bins a column of measurements gets.
+    """
+    if bins < 2:
+        raise BadInput(f"world.bins is {bins}, which cannot tell numbers apart. Set it to 2 or more.")
+    table = read_table(name, content)
+    chosen = range(len(table.columns)) if columns is None else _chosen(table, columns)
+    kept, ids, constant = [], [], []
+    distinct_rows = list(dict.fromkeys(tuple(cell and cell.casefold() for cell in row) for row in table.rows))
+    for index in chosen:
+        heading = table.columns[index]
+        cells = [cell for row in distinct_rows if (cell := row[index]) is not None] if columns is None else []
+        if _is_named_id(heading, cells):
+            ids.append(heading)
+            continue
+        numbers = read_numbers(table, index)
+        if _is_text_id(cells) if numbers is None else _is_row_number(heading, cells, numbers):
+            ids.append(heading)
+            continue
+        if numbers is None:
+            column = _categories(heading, table.cells(index))
+        else:
+            column = _measurements(heading, numbers, bins=bins, are_codes=not table.has_header)
+        if len(column.attribute.values) > 1:
+            kept.append(column)
+        else:
+            constant.append(heading)
+
+    left_out = [
+        f"Left out {listed(names)}: {reason}."
+        for names, reason in (
+            (ids, "names or ids, which pick out single rows. To keep one, list it in world.columns"),
+            (constant, "the same in every row"),
+        )
+        if names
+    ]
+    if not kept:
+        raise BadInput(
+            f"{name} has no column that can be an attribute. {' '.join(left_out)} "
+            "Give a table with a row for each object and columns in which the objects differ."
+        )
+    _check_values(name, kept)
+    codes = np.unique(np.stack([column.codes for column in kept], axis=1), axis=0)
+    if len(codes) > MOST_OBJECTS:
+        raise BadInput(
+            f"{name} has {len(codes):,} distinct objects, and the limit is {MOST_OBJECTS:,}. "
+            "Choose fewer columns with world.columns, lower world.bins, or keep a sample of the rows."
+        )
+    notes = (*table.notes, *left_out, *_account(kept, bins=bins, rows=len(table.rows), objects=len(codes)))
+    return Objects(tuple(column.attribute for column in kept), codes, notes)
+
+
+def _chosen(table: Table, columns: Sequence[str]) -> list[int]:
+    chosen = [table.find(column, option="world.columns") for column in columns]
+    if not chosen:
+        raise BadInput(
+            f"world.columns is empty. Leave it out, or choose from {listed(table.columns, most=20)}."
+        )
+    for index, count in Counter(chosen).items():
+        if count > 1:
+            raise BadInput(f"world.columns names {table.columns[index]!r} more than once. Name it once.")
+    return chosen
+
+
+def _is_named_id(heading: str, cells: list[str]) -> bool:
+    words = re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", heading)  # PassengerId
+    return bool(_ID_NAME.fullmatch(folded(words))) and len(set(cells)) >= max(2, 0.9 * len(cells))
+
+
+def _is_text_id(cells: list[str]) -> bool:
+    distinct = len(set(cells))
+    return distinct >= max(_FEWEST_TO_TELL_AN_ID, 0.9 * len(cells)) or distinct > max(50, len(cells) / 2)
+
+
+def _is_row_number(heading: str, cells: list[str], numbers: list[float | None]) -> bool:
+    """Measurements can all differ too, so it takes a further sign."""
+    values = {number for number in numbers if number is not None}
+    if len(values) < max(2, len(cells)) or not all(value.is_integer() and value >= 0 for value in values):
+        return False
+    first, span = min(values), max(values) - min(values) + 1
+    if _COUNTER_NAME.fullmatch(folded(heading)) and (heading != "column 1" or span == len(values)):
+        return True
+    like_years = 1800 <= first <= 2100
+    return len(values) >= _FEWEST_TO_TELL_AN_ID and (
+        (first <= 1 and span <= 1.25 * len(values))
+        or (first >= 100 and span == len(values) and not like_years and (first % 100 <= 1 or span >= 50))
+        or (len(set(map(len, cells))) == 1 and any(re.fullmatch(r"0\d+", cell) for cell in cells))
+    )
+
+
+def _categories(heading: str, cells: list[str | None]) -> _Column:
+    counts = Counter(cell for cell in cells if cell is not None)
+    spellings = defaultdict(list)
+    for cell in sorted(counts):
+        spellings[folded(cell)].append(cell)
+    groups = [spellings[key] for key in sorted(spellings, key=_natural_order)]
+    labels = [max(group, key=counts.__getitem__) for group in groups]
+    places: dict[str | None, int] = {cell: place for place, group in enumerate(groups) for cell in group}
+    codes = np.array([places.get(cell, len(labels)) for cell in cells])
+    return _Column(_attribute(heading, labels, codes), codes, respelled=len(groups) < len(counts))
+
+
+def _natural_order(key: str) -> tuple[str, str]:
+    """Puts "size 2" before "size 10"."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), key), key
+
+
+def _measurements(heading: str, numbers: list[float | None], *, bins: int, are_codes: bool) -> _Column:
+    """are_codes: small whole numbers stand for categories, as they do in EGG's files."""
+    column = np.array(numbers, dtype=float)
+    known = ~np.isnan(column)
+    values, counts = np.unique(column[known], return_counts=True)
+    whole = bool(np.all(values == values.round()))
+    few = len(values) <= _FEW_VALUES and 2 * len(values) <= counts.sum()
+    keep = len(values) <= bins or (whole and (few or (are_codes and values[0] >= 0 and values[-1] <= 100)))
+    lasts = np.arange(len(values)) if keep else _bin_ends(counts, bins)
+    firsts = np.concatenate([[0], lasts[:-1] + 1])
+    labels = _ranges(list(zip(values[firsts], values[lasts], strict=True)))
+    codes = np.where(known, np.searchsorted(values[lasts], column), len(labels))
+    return _Column(_attribute(heading, labels, codes), codes, binned=not keep)
+
+
+def _bin_ends(counts: Array, bins: int) -> Array:
+    """The index of each bin's last value. A cut is the gap between values that is nearest its quantile.
+
+    Equal numbers therefore share a bin, and a column that is nearly all one number still gets two.
+    """
+    gaps = np.cumsum(counts)[:-1] * bins
+    quantiles = np.arange(1, bins) * counts.sum()
+    cuts = np.searchsorted(gaps[:-1] + gaps[1:], 2 * quantiles)
+    return np.unique(np.append(cuts, len(counts) - 1))
+
+
+def _ranges(bounds: list[tuple[float, float]]) -> list[str]:
+    """Labels with as few digits, from six up, as keep the bounds apart."""
+    numbers = {number for pair in bounds for number in pair}
+    for digits in range(6, 18):
+        shown = {n: f"{n:.0f}" if n.is_integer() and abs(n) < 1e15 else f"{n:.{digits}g}" for n in numbers}
+        if len(set(shown.values())) == len(numbers):
+            break
+    return [shown[low] if low == high else f"{shown[low]} to {shown[high]}" for low, high in bounds]
+
+
+def _attribute(heading: str, labels: list[str], codes: Array) -> Attribute:
+    return Attribute(heading, (*labels, MISSING) if codes.max() == len(labels) else tuple(labels))
+
+
+def _check_values(name: str, kept: list[_Column]) -> None:
+    total = sum(len(column.attribute.values) for column in kept)
+    if total > MOST_VALUES:
+        largest = max((column.attribute for column in kept), key=lambda attribute: len(attribute.values))
+        raise BadInput(
+            f"{name} has {total:,} attribute values in all, and the limit is {MOST_VALUES:,}; "
+            f"{largest.name!r} has the most, {len(largest.values):,}. "
+            "Choose fewer columns with world.columns, or lower world.bins."
+        )
+
+
+def _account(kept: list[_Column], *, bins: int, rows: int, objects: int) -> list[str]:
+    respelled = [column.attribute.name for column in kept if column.respelled]
+    binned = [column.attribute.name for column in kept if column.binned]
+    gaps = [column.attribute.name for column in kept if column.attribute.values[-1] == MISSING]
+    notes = []
+    if respelled:
+        notes.append(f"Merged spellings that differ only in letter case or quotes in {listed(respelled)}.")
+    if binned:
+        notes.append(f"Cut {listed(binned)} at quantiles into at most {bins} bins.")
+    if gaps:
+        notes.append(f"{MISSING!r} is a value of its own in {listed(gaps)}.")
+    merged = f", after merging {rows - objects:,} that repeat another" if objects < rows else ""
+    return [*notes, f"{rows:,} rows give {objects:,} objects{merged}."]
