@@ -17,12 +17,14 @@ from nursery_lab.tables.text import cleaned
 _SEPARATORS = "\t;|,"
 _SAMPLE_LINES = 200
 _DECLARATION = re.compile(r'\s*"?sep=(.)"?[,;\t ]*(?=\n)', re.IGNORECASE)
+_FENCE = re.compile(r"\A```\w*$|^```(?=\s*\Z)", re.MULTILINE)  # around a table copied from Markdown
 _SCENE = re.compile(r"(?:(?:\d+ )+\. )+\d+")
 
 
 def split(name: str, text: str) -> Grid:
     text = text.rstrip("\x1a\0").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     check_shape(name, rows=text.count("\n"), columns=1)
+    text = _FENCE.sub("", text)
     separator = None
     if declared := _DECLARATION.match(text):
         separator = declared[1] if declared[1] != '"' else None
@@ -45,7 +47,9 @@ def _prepared(text: str, separator: str) -> Iterator[str]:
     if separator == " ":
         # numpy.savetxt writes its header after a "#".
         return (" ".join(line.split()).removeprefix("# ") + "\n" for line in io.StringIO(text))
-    return io.StringIO(re.sub(rf'" +(?={re.escape(separator)}|$)', '"', text, flags=re.MULTILINE))
+    # The csv module allows spaces before a quoted cell but not after it.
+    quoted_cell = rf'(?:^|(?<={re.escape(separator)})) *+("(?:[^"]++|"")*+") *'
+    return io.StringIO(re.sub(quoted_cell, r"\1", text, flags=re.MULTILINE) if '" ' in text else text)
 
 
 def _records(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:

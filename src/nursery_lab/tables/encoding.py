@@ -40,7 +40,8 @@ def decode(name: str, content: bytes) -> tuple[str, tuple[str, ...]]:
             raise BadInput(f"{name} is {kind}, which cannot be read as a table. {_CURE}")
     unicode = _unicode_encoding(content)
     if unicode in (None, "utf-8") and b"\0" in content.rstrip(b"\0"):
-        raise BadInput(f"{name} holds binary data, not a table. {_CURE}")
+        line = content.count(b"\n", 0, content.index(0)) + 1
+        raise BadInput(f"{name}, line {line}: a zero byte, so the file is binary or damaged. {_CURE}")
     try:
         return content.decode(unicode or "utf-8").lstrip("\ufeff"), ()
     except UnicodeDecodeError as error:

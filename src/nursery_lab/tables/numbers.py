@@ -61,7 +61,8 @@ def read_numbers(table: Table, column: int) -> list[float | None] | None:
         usual = next(cell for cell in quantities if cell not in strays)
         raise BadInput(
             f"{table.where(row=row, column=column)}: {quoted(cells[row] or '')} stands among numbers "
-            f"such as {quoted(usual)}. Write it as they are written, or empty the cell if it is missing."
+            f"such as {quoted(usual)}. Write it as they are written, empty the cell if it is missing, "
+            "or delete the line if it is not a row."
         )
     values = _settled(table, column, quantities)
     return [None if cell is None else values[cell] for cell in cells]

@@ -8,13 +8,16 @@ from collections.abc import Sequence
 _INVISIBLE = re.compile(
     r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]"
 )
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exporters stop Excel from reading a cell as a number
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014\u2212", "''\"\"-----")
 
 
 def cleaned(cell: str) -> str:
     if not (cell.isascii() and cell.isprintable()):
-        cell = unicodedata.normalize("NFC", _INVISIBLE.sub("", cell))
+        cell = _INVISIBLE.sub("", _COLOUR_CODE.sub("", cell))
+        cell = unicodedata.normalize("NFC", cell.translate(_FULL_WIDTH))
     cell = " ".join(cell.split())
     if cell.startswith("=") and (match := _KEPT_AS_TEXT.fullmatch(cell)):
         return match[1].strip()

@@ -12,9 +12,20 @@ from nursery_lab.tables.table import Grid, Line
 from nursery_lab.tables.text import cleaned, listed
 
 _CURE = "Open it in a spreadsheet and save it again as xlsx or CSV."
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ElementTree.ParseError,
+    EOFError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^<>]*?\br=["']([A-Z]{1,3})(\d{1,9})["'][^<>]*(?<!/)>""")
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,9}):[A-Z]{1,3}(\d{1,9})"')
 _NOT_CALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_PLAIN_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _MIDNIGHT = re.compile(r"(?<=^\d{4}-\d\d-\d\d) 00:00:00$")
 
 
@@ -25,11 +36,12 @@ def is_workbook(content: bytes) -> bool:
 def read_sheet(name: str, content: bytes) -> Grid:
     """The one visible sheet that holds a table."""
     try:
-        sheets = {
-            sheet: (xml, _lines(name, content, sheet, xml)) for sheet, xml in _visible(name, content).items()
-        }
-    except (zipfile.BadZipFile, zlib.error, ElementTree.ParseError, KeyError, EOFError, RuntimeError):
+        visible = _visible(name, content)
+    except BadInput:
+        raise
+    except _DAMAGE:
         raise BadInput(f"{name} is damaged, or is an archive but not an xlsx workbook. {_CURE}") from None
+    sheets = {sheet: (xml, _lines(name, content, sheet, xml)) for sheet, xml in visible.items()}
     filled = [sheet for sheet, (_, lines) in sheets.items() if lines]
     tables = [sheet for sheet in filled if _holds_a_table(sheets[sheet][1])] or filled
     if len(tables) > 1:
@@ -96,18 +108,25 @@ def _lines(name: str, content: bytes, sheet: str, xml: bytes) -> list[Line]:
     import fastexcel
 
     try:
-        loaded = fastexcel.read_excel(content).load_sheet(
-            sheet, header_row=None, skip_rows=0, dtypes="string"
-        )
-        frame = loaded.to_polars()
+        book = fastexcel.read_excel(content)
+        as_text = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string")
+        as_numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float")
+        pairs = zip(as_text.to_polars().iter_rows(), as_numbers.to_polars().iter_rows(), strict=True)
     except fastexcel.FastExcelError:
         raise BadInput(f"{name}, sheet {sheet!r}, is damaged. {_CURE}") from None
-    margin = [""] * min((column.absolute_index for column in loaded.selected_columns), default=0)
+    margin = [""] * min((column.absolute_index for column in as_text.selected_columns), default=0)
     return [
         Line(number, margin + cells)
-        for number, row in enumerate(frame.iter_rows(), start=1)
-        if any(cells := [_MIDNIGHT.sub("", cleaned(cell)) if cell else "" for cell in row])
+        for number, (texts, numbers) in enumerate(pairs, start=1)
+        if any(cells := list(map(_cell, texts, numbers)))
     ]
+
+
+def _cell(text: str | None, number: float | None) -> str:
+    # fastexcel's text has nine decimal places at most, so 1.5e-12 would be 0.
+    if text and number is not None and _PLAIN_NUMBER.fullmatch(text) and float(text) != number:
+        return f"{number:.15g}"
+    return _MIDNIGHT.sub("", cleaned(text or ""))
 
 
 def _fill_merged(lines: list[Line], xml: bytes) -> bool:

@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.objects import Attribute, Objects
-from nursery_lab.tables import Table, read_numbers, read_table
+from nursery_lab.tables import Table, read_dates, read_numbers, read_table
 from nursery_lab.tables.text import folded, listed
 
 MOST_OBJECTS = 100_000
@@ -18,6 +19,7 @@ MOST_VALUES = 1_024
 MISSING = "missing"
 
 _FEW_VALUES = 12
+_CODES = frozenset(range(101))
 _FEWEST_TO_TELL_AN_ID = 8
 _ID_NAME = re.compile(r"(?:.*[\W_])?(?:id|uuid|guid|key|no|nr|code|serial|name)\.?|id[\W_].*|#|unnamed: 0")
 _COUNTER_NAME = re.compile(r"(?:.*[\W_])?(?:index|idx|number|num|row|rowid|rownames?)|column 1")
@@ -48,23 +50,15 @@ def read_objects(
     kept, ids, constant = [], [], []
     distinct_rows = list(dict.fromkeys(tuple(cell and cell.casefold() for cell in row) for row in table.rows))
     for index in chosen:
-        heading = table.columns[index]
-        cells = [cell for row in distinct_rows if (cell := row[index]) is not None] if columns is None else []
-        if _is_named_id(heading, cells):
-            ids.append(heading)
+        cells = [cell for row in distinct_rows if (cell := row[index]) is not None]
+        if columns is None and _is_id(table, index, cells):
+            ids.append(table.columns[index])
             continue
-        numbers = read_numbers(table, index)
-        if _is_text_id(cells) if numbers is None else _is_row_number(heading, cells, numbers):
-            ids.append(heading)
-            continue
-        if numbers is None:
-            column = _categories(heading, table.cells(index))
-        else:
-            column = _measurements(heading, numbers, bins=bins, are_codes=not table.has_header)
+        column = _column(table, index, bins=bins)
         if len(column.attribute.values) > 1:
             kept.append(column)
         else:
-            constant.append(heading)
+            constant.append(table.columns[index])
 
     left_out = [
         f"Left out {listed(names)}: {reason}."
@@ -102,14 +96,31 @@ def _chosen(table: Table, columns: Sequence[str]) -> list[int]:
     return chosen
 
 
-def _is_named_id(heading: str, cells: list[str]) -> bool:
-    words = re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", heading)  # PassengerId
-    return bool(_ID_NAME.fullmatch(folded(words))) and len(set(cells)) >= max(2, 0.9 * len(cells))
+def _column(table: Table, index: int, *, bins: int) -> _Column:
+    heading = table.columns[index]
+    if numbers := read_numbers(table, index):
+        # In a file without names, such as EGG's, small whole numbers stand for categories.
+        are_codes = not table.has_header and all(number in _CODES for number in numbers if number is not None)
+        return _scale(heading, numbers, bins=len(_CODES) if are_codes else bins, show=_numbers_shown)
+    if dates := read_dates(table, index):
+        return _scale(
+            heading, [day.toordinal() if day else None for day in dates], bins=bins, show=_dates_shown
+        )
+    return _categories(heading, table.cells(index))
 
 
-def _is_text_id(cells: list[str]) -> bool:
-    distinct = len(set(cells))
-    return distinct >= max(_FEWEST_TO_TELL_AN_ID, 0.9 * len(cells)) or distinct > max(50, len(cells) / 2)
+def _is_id(table: Table, index: int, cells: list[str]) -> bool:
+    """cells: the column's values, with repeated rows counted once."""
+    heading, distinct = table.columns[index], len(set(cells))
+    words = folded(re.sub(r"(?<=[a-z])(?=I[Dd]$)", " ", heading))  # PassengerId
+    if _ID_NAME.fullmatch(words) and distinct >= max(2, 0.9 * len(cells)):
+        return True
+    if distinct <= len(cells) / 2 or (table.separator == " " and not table.has_header):
+        return False
+    if numbers := read_numbers(table, index):
+        return _is_row_number(heading, cells, numbers)
+    varied = distinct >= max(_FEWEST_TO_TELL_AN_ID, 0.9 * len(cells)) or distinct > 50
+    return varied and not read_dates(table, index)
 
 
 def _is_row_number(heading: str, cells: list[str], numbers: list[float | None]) -> bool:
@@ -132,7 +143,7 @@ def _categories(heading: str, cells: list[str | None]) -> _Column:
     counts = Counter(cell for cell in cells if cell is not None)
     spellings = defaultdict(list)
     for cell in sorted(counts):
-        spellings[folded(cell)].append(cell)
+        spellings[folded(cell).removesuffix(".")].append(cell)
     groups = [spellings[key] for key in sorted(spellings, key=_natural_order)]
     labels = [max(group, key=counts.__getitem__) for group in groups]
     places: dict[str | None, int] = {cell: place for place, group in enumerate(groups) for cell in group}
@@ -145,18 +156,26 @@ def _natural_order(key: str) -> tuple[str, str]:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), key), key
 
 
-def _measurements(heading: str, numbers: list[float | None], *, bins: int, are_codes: bool) -> _Column:
-    """are_codes: small whole numbers stand for categories, as they do in EGG's files."""
+def _scale(
+    heading: str,
+    numbers: Sequence[float | None],
+    *,
+    bins: int,
+    show: Callable[[set[float]], dict[float, str]],
+) -> _Column:
     column = np.array(numbers, dtype=float)
     known = ~np.isnan(column)
     values, counts = np.unique(column[known], return_counts=True)
-    whole = bool(np.all(values == values.round()))
-    few = len(values) <= _FEW_VALUES and 2 * len(values) <= counts.sum()
-    keep = len(values) <= bins or (whole and (few or (are_codes and values[0] >= 0 and values[-1] <= 100)))
+    few = len(values) <= min(_FEW_VALUES, counts.sum() / 2) and np.all(values == values.round())
+    keep = few or len(values) <= bins
     lasts = np.arange(len(values)) if keep else _bin_ends(counts, bins)
-    firsts = np.concatenate([[0], lasts[:-1] + 1])
-    labels = _ranges(list(zip(values[firsts], values[lasts], strict=True)))
-    codes = np.where(known, np.searchsorted(values[lasts], column), len(labels))
+    lows, highs = values[np.concatenate([[0], lasts[:-1] + 1])].tolist(), values[lasts].tolist()
+    shown = show({*lows, *highs})
+    labels = [
+        shown[low] if low == high else f"{shown[low]} to {shown[high]}"
+        for low, high in zip(lows, highs, strict=True)
+    ]
+    codes = np.where(known, np.searchsorted(highs, column), len(labels))
     return _Column(_attribute(heading, labels, codes), codes, binned=not keep)
 
 
@@ -171,14 +190,17 @@ def _bin_ends(counts: Array, bins: int) -> Array:
     return np.unique(np.append(cuts, len(counts) - 1))
 
 
-def _ranges(bounds: list[tuple[float, float]]) -> list[str]:
-    """Labels with as few digits, from six up, as keep the bounds apart."""
-    numbers = {number for pair in bounds for number in pair}
-    for digits in range(6, 18):
+def _numbers_shown(numbers: set[float]) -> dict[float, str]:
+    """With as few digits, from seven up, as keep the numbers apart."""
+    for digits in range(7, 18):
         shown = {n: f"{n:.0f}" if n.is_integer() and abs(n) < 1e15 else f"{n:.{digits}g}" for n in numbers}
         if len(set(shown.values())) == len(numbers):
             break
-    return [shown[low] if low == high else f"{shown[low]} to {shown[high]}" for low, high in bounds]
+    return shown
+
+
+def _dates_shown(ordinals: set[float]) -> dict[float, str]:
+    return {ordinal: date.fromordinal(int(ordinal)).isoformat() for ordinal in ordinals}
 
 
 def _attribute(heading: str, labels: list[str], codes: Array) -> Attribute:
@@ -202,7 +224,9 @@ def _account(kept: list[_Column], *, bins: int, rows: int, objects: int) -> list
     gaps = [column.attribute.name for column in kept if column.attribute.values[-1] == MISSING]
     notes = []
     if respelled:
-        notes.append(f"Merged spellings that differ only in letter case or quotes in {listed(respelled)}.")
+        notes.append(
+            f"Merged spellings that differ only in letter case or punctuation in {listed(respelled)}."
+        )
     if binned:
         notes.append(f"Cut {listed(binned)} at quantiles into at most {bins} bins.")
     if gaps:
