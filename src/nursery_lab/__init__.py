@@ -1,0 +1,56 @@
+"""Nursery Lab: two isolated learners, one narrow channel, and evidence that an outsider can check.
+
+`__all__` is the whole public API. Every module is internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from nursery_lab.core.errors import BadInput
+    from nursery_lab.core.learner import Learner, Setup
+    from nursery_lab.core.lexicon import Claim, Term
+    from nursery_lab.core.options import Options
+    from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Turn
+    from nursery_lab.lab.api import Run, open_run, run
+    from nursery_lab.lab.verifying import verify
+
+__all__ = [
+    "NOTHING",
+    "BadInput",
+    "Claim",
+    "Learner",
+    "Move",
+    "Options",
+    "Outcome",
+    "Refusal",
+    "Run",
+    "Setup",
+    "Term",
+    "Turn",
+    "open_run",
+    "run",
+    "verify",
+]
+
+# Loaded on first use, so that a learner's process and the verifier import only what they need.
+_HOMES = {
+    "core.errors": ("BadInput",),
+    "core.learner": ("Learner", "Setup"),
+    "core.lexicon": ("Claim", "Term"),
+    "core.options": ("Options",),
+    "core.play": ("NOTHING", "Move", "Outcome", "Refusal", "Turn"),
+    "lab.api": ("Run", "open_run", "run"),
+    "lab.verifying": ("verify",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{home}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

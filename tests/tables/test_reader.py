@@ -61,9 +61,7 @@ def test_accents_survive_the_usual_encodings(encoding):
     assert (table.columns, table.rows) == (COLUMNS, ROWS)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "word"), [("cp1251", "большая серая кошка"), ("cp932", "おおきな灰色のねこです")]
-)
+@pytest.mark.parametrize(("encoding", "word"), [("cp1251", "большая серая кошка"), ("cp932", "おおきな灰色のねこです")])
 def test_other_scripts_are_read_and_the_inferred_encoding_is_noted(encoding, word):
     table = read_table("t.csv", f"animal,legs\n{word},4\nhen,2\n".encode(encoding))
     assert table.rows[0] == (word, "4")
@@ -88,9 +86,7 @@ def test_sparse_first_and_last_rows_are_rows():
     assert read("a,b,c\nemu,,\ncat,x,4\nhen,y,2\nyak,,\n").cells(0) == ["emu", "cat", "hen", "yak"]
 
 
-@pytest.mark.parametrize(
-    "word", ["NA", "n/a", "NaN", "NULL", "None", "-", "\u2014", "?", "#N/A", "\\N", "-999"]
-)
+@pytest.mark.parametrize("word", ["NA", "n/a", "NaN", "NULL", "None", "-", "\u2014", "?", "#N/A", "\\N", "-999"])
 def test_every_spelling_of_a_missing_value_is_none(word):
     assert read(f"a,b\nx,1\n{word},{word}\ny,2\n").rows[1] == (None, None)
 

@@ -41,7 +41,8 @@ def _to_wire(value: object) -> object:
     return name, value.shape, (np.packbits(value) if name == "b1" else value).tobytes()
 
 
-def _from_wire(_: type, value: object) -> Array:
+def _from_wire(_: type, value: Any) -> Array:
+    shape: list[Any]
     match value:
         case [str(name), [*shape], bytes(raw)] if name in _DTYPES and len(shape) <= _MOST_AXES:
             if not all(type(size) is int and 0 <= size < 2**31 for size in shape):

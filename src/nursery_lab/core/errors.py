@@ -13,5 +13,8 @@ class Invalid(Exception):
     """What a learner received is not what was committed. The run is sealed as `invalid`."""
 
 
-class Interrupted(Exception):
-    """Play was stopped from outside. The run is left unsealed."""
+class Interrupted(BaseException):
+    """Play was stopped from outside. The run is left unsealed.
+
+    Like `KeyboardInterrupt`, it must pass through the `except Exception` of any code that it lands in.
+    """

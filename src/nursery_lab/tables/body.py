@@ -65,9 +65,7 @@ def _first(line: Line) -> str:
 
 def _repeats(line: Line, header: Line) -> bool:
     pairs = zip(line.cells, header.cells, strict=False)
-    return all(cell.casefold() == name.casefold() for cell, name in pairs) and any(
-        line.cells[: len(header.cells)]
-    )
+    return all(cell.casefold() == name.casefold() for cell, name in pairs) and any(line.cells[: len(header.cells)])
 
 
 def _end(rows: list[Line], width: int) -> int:
@@ -78,9 +76,7 @@ def _end(rows: list[Line], width: int) -> int:
         place = line.cells.index(first)
         if width < 2 or any(above.cells[place : place + 1] == [first] for above in rows[:index]):
             break
-        lone = sum(map(bool, line.cells)) == 1 and not any(
-            above.cells[:place] != [""] * place for above in rows
-        )
+        lone = sum(map(bool, line.cells)) == 1 and not any(above.cells[:place] != [""] * place for above in rows)
         apart = line.number > rows[index - 1].number + 1
         remark = lone and (apart or _REMARK.fullmatch(first))
         if _TOTAL.fullmatch(folded(first)) or remark or (apart and len(line.cells) < width / 2):

@@ -68,9 +68,7 @@ def _records(name: str, text: str, separator: str) -> Iterator[tuple[int, list[s
 
 def _trial(sample: list[str], separator: str) -> list[list[str]]:
     try:
-        return list(
-            csv.reader(_prepared("".join(sample), separator), delimiter=separator, skipinitialspace=True)
-        )
+        return list(csv.reader(_prepared("".join(sample), separator), delimiter=separator, skipinitialspace=True))
     except csv.Error:
         return []
 

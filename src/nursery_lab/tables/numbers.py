@@ -95,9 +95,7 @@ def _settled(table: Table, column: int, quantities: dict[str, _Quantity]) -> dic
     doubtful = [cell for cell, each in quantities.items() if len(set(each.values.values())) > 1]
     marks = _marks_shown(list(quantities.values()))
     if doubtful and not marks:
-        marks = _marks_shown(
-            [_quantity(cell) for cell in {cell for row in table.rows for cell in row if cell}]
-        )
+        marks = _marks_shown([_quantity(cell) for cell in {cell for row in table.rows for cell in row if cell}])
         # Semicolons are the separator of countries that write 1.234 for a whole number.
         if not marks and table.separator != ";" and not any("," in cell for cell in doubtful):
             marks = {"."}
@@ -110,6 +108,4 @@ def _settled(table: Table, column: int, quantities: dict[str, _Quantity]) -> dic
             "thousands separators, or, if these are decimals, give one of them a fourth decimal place."
         )
     mark = min(marks, default=".")
-    return {
-        cell: each.values.get(mark, next(iter(each.values.values()))) for cell, each in quantities.items()
-    }
+    return {cell: each.values.get(mark, next(iter(each.values.values()))) for cell, each in quantities.items()}

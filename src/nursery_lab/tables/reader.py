@@ -12,9 +12,7 @@ from nursery_lab.tables.text import lines_named, listed, quoted
 from nursery_lab.tables.workbook import is_workbook, read_sheet
 
 
-def read_table(
-    name: str, content: bytes, *, header: bool | None = None, only_blank_is_missing: bool = False
-) -> Table:
+def read_table(name: str, content: bytes, *, header: bool | None = None, only_blank_is_missing: bool = False) -> Table:
     """Read CSV, TSV, xlsx or space-separated text, or raise `BadInput`.
 
     name: for messages only. The content decides the format.
@@ -30,9 +28,7 @@ def read_table(
     start = first_line(grid.lines)
     if start:
         where = lines_named([line.number for line in grid.lines[:start]])
-        notes.append(
-            f"Skipped {where}, above the table, starting {quoted(' '.join(grid.lines[0].cells).strip())}."
-        )
+        notes.append(f"Skipped {where}, above the table, starting {quoted(' '.join(grid.lines[0].cells).strip())}.")
     top, below = grid.lines[start], grid.lines[start + 1 :]
     if header is None:
         header = is_header(name, top, below)
@@ -51,8 +47,7 @@ def read_table(
     if spellings := sorted(set[str]().union(*blanks) - {""}):
         notes.append(f"Read {listed(spellings)} as missing.")
     columns = (
-        [None if cell in blank else cell for cell in cells]
-        for (_, cells), blank in zip(kept, blanks, strict=True)
+        [None if cell in blank else cell for cell in cells] for (_, cells), blank in zip(kept, blanks, strict=True)
     )
     return Table(
         name=name,
@@ -82,9 +77,7 @@ def _with_row_names(header: Line, rows: list[Line], separator: str | None) -> Li
 
 
 def _names(name: str, line: int, headings: list[str]) -> tuple[str, ...]:
-    names = [
-        heading.removeprefix("# ") or f"column {place}" for place, heading in enumerate(headings, start=1)
-    ]
+    names = [heading.removeprefix("# ") or f"column {place}" for place, heading in enumerate(headings, start=1)]
     seen = set()
     for column in names:
         if column_key(column) in seen:

@@ -58,8 +58,7 @@ class Table:
         close = difflib.get_close_matches(key, keys, n=1) or [other for other in keys if key and key in other]
         hint = f" Did you mean {self.columns[keys.index(close[0])]!r}?" if close else ""
         raise BadInput(
-            f"{option}: {self.name} has no column {wanted!r}.{hint} "
-            f"Its columns are {listed(self.columns, most=20)}."
+            f"{option}: {self.name} has no column {wanted!r}.{hint} Its columns are {listed(self.columns, most=20)}."
         )
 
 

@@ -5,9 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 # Control characters go too, because labels are printed to terminals.
-_INVISIBLE = re.compile(
-    r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]"
-)
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 _COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exporters stop Excel from reading a cell as a number

@@ -79,9 +79,7 @@ def _visible(name: str, content: bytes) -> dict[str, bytes]:
             fields = {key.rpartition("}")[2]: value for key, value in sheet.items()}
             target = targets[fields["id"]]
             if fields.get("state", "visible") == "visible":
-                sheets[fields["name"]] = archive.read(
-                    target[1:] if target.startswith("/") else f"xl/{target}"
-                )
+                sheets[fields["name"]] = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
         return {sheet: xml for sheet, xml in sheets.items() if b"sheetData" in xml}
 
 

@@ -35,9 +35,7 @@ class _Column:
     respelled: bool = False
 
 
-def read_objects(
-    name: str, content: bytes, *, columns: Sequence[str] | None = None, bins: int = 4
-) -> Objects:
+def read_objects(name: str, content: bytes, *, columns: Sequence[str] | None = None, bins: int = 4) -> Objects:
     """The distinct objects of a table, in an order that neither row order nor letter case affects.
 
     columns: the attributes, in order. None takes every column that is neither constant nor an id.
@@ -87,9 +85,7 @@ def read_objects(
 def _chosen(table: Table, columns: Sequence[str]) -> list[int]:
     chosen = [table.find(column, option="world.columns") for column in columns]
     if not chosen:
-        raise BadInput(
-            f"world.columns is empty. Leave it out, or choose from {listed(table.columns, most=20)}."
-        )
+        raise BadInput(f"world.columns is empty. Leave it out, or choose from {listed(table.columns, most=20)}.")
     for index, count in Counter(chosen).items():
         if count > 1:
             raise BadInput(f"world.columns names {table.columns[index]!r} more than once. Name it once.")
@@ -103,9 +99,7 @@ def _column(table: Table, index: int, *, bins: int) -> _Column:
         are_codes = not table.has_header and all(number in _CODES for number in numbers if number is not None)
         return _scale(heading, numbers, bins=len(_CODES) if are_codes else bins, show=_numbers_shown)
     if dates := read_dates(table, index):
-        return _scale(
-            heading, [day.toordinal() if day else None for day in dates], bins=bins, show=_dates_shown
-        )
+        return _scale(heading, [day.toordinal() if day else None for day in dates], bins=bins, show=_dates_shown)
     return _categories(heading, table.cells(index))
 
 
@@ -172,8 +166,7 @@ def _scale(
     lows, highs = values[np.concatenate([[0], lasts[:-1] + 1])].tolist(), values[lasts].tolist()
     shown = show({*lows, *highs})
     labels = [
-        shown[low] if low == high else f"{shown[low]} to {shown[high]}"
-        for low, high in zip(lows, highs, strict=True)
+        shown[low] if low == high else f"{shown[low]} to {shown[high]}" for low, high in zip(lows, highs, strict=True)
     ]
     codes = np.where(known, np.searchsorted(highs, column), len(labels))
     return _Column(_attribute(heading, labels, codes), codes, binned=not keep)
@@ -224,9 +217,7 @@ def _account(kept: list[_Column], *, bins: int, rows: int, objects: int) -> list
     gaps = [column.attribute.name for column in kept if column.attribute.values[-1] == MISSING]
     notes = []
     if respelled:
-        notes.append(
-            f"Merged spellings that differ only in letter case or punctuation in {listed(respelled)}."
-        )
+        notes.append(f"Merged spellings that differ only in letter case or punctuation in {listed(respelled)}.")
     if binned:
         notes.append(f"Cut {listed(binned)} at quantiles into at most {bins} bins.")
     if gaps:

@@ -1,0 +1,3 @@
+from nursery_lab.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""From evidence to results. Nothing here remembers a run, and nothing here reaches a learner."""

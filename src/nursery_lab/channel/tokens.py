@@ -1,0 +1,74 @@
+"""Messages as tuples of marks from a fixed inventory."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+from pydantic import Field
+
+from nursery_lab.core.arrays import Array
+from nursery_lab.core.carrier import Carrier, Ruling
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.options import Options
+from nursery_lab.core.play import NOTHING, Reason
+
+
+class TokenOptions(Options):
+    symbols: int = Field(32, ge=1, le=1024, description="marks in the inventory")
+    length: int = Field(3, ge=1, le=32, description="marks in a message")
+    max_repeats: int | None = Field(None, ge=1, examples=[1], description="how often one mark may stand in a message")
+
+
+class Tokens(Carrier):
+    """A fixed number of marks from a fixed inventory, or no message at all."""
+
+    Options = TokenOptions
+
+    def __init__(self, options: TokenOptions) -> None:
+        self._symbols, self._length = options.symbols, options.length
+        self._repeats = min(options.max_repeats or options.length, options.length)
+        if self._symbols * self._repeats < self._length:
+            raise BadInput(
+                f"channel.max_repeats is {self._repeats}, so {self._symbols} symbols cannot fill a message of "
+                f"length {self._length}. Raise channel.max_repeats or channel.symbols."
+            )
+        self.limits = {"symbols": self._symbols, "length": self._length, "max_repeats": self._repeats}
+
+    @cached_property
+    def capacity_bits(self) -> float:  # type: ignore[override]
+        ways = [1] + [0] * self._length  # ways[n]: messages of n marks over the symbols taken so far
+        for _ in range(self._symbols):
+            ways = [
+                sum(math.comb(n, k) * ways[n - k] for k in range(min(n, self._repeats) + 1))
+                for n in range(self._length + 1)
+            ]
+        return math.log2(ways[-1] + 1)
+
+    def empty(self, episodes: int) -> Array:
+        return np.full((episodes, self._length), NOTHING, np.int16)
+
+    def rule(self, attempt: Array, episodes: int) -> Ruling:
+        if reason := self._fault_of_whole(attempt, episodes):
+            return Ruling(self.empty(episodes), {reason: np.ones(episodes, bool)})
+        faults: dict[Reason, Array] = {}
+        if int(attempt.min()) < 0 or int(attempt.max()) >= self._symbols:
+            marks: Array = attempt.astype(np.float64)  # whatever the type of integer, nothing wraps round
+            missing = marks == NOTHING
+            faults["unknown_mark"] = np.asarray(((marks < NOTHING) | (marks >= self._symbols)).any(1))
+            faults["too_short"] = missing.any(1) & ~missing.all(1)
+        if self._repeats < self._length:
+            copies = (attempt[:, :, None] == attempt[:, None, :]) & (attempt >= 0)[:, :, None]
+            faults["too_repetitive"] = copies.sum(2).max(1) > self._repeats
+        message = attempt.astype(np.int16)
+        for rows in faults.values():
+            message[rows] = NOTHING
+        return Ruling(message, faults)
+
+    def _fault_of_whole(self, attempt: Array, episodes: int) -> Reason | None:
+        if attempt.dtype.kind not in "iu":
+            return "not_whole_numbers"
+        if attempt.ndim != 2 or len(attempt) != episodes:
+            return "wrong_shape"
+        if attempt.shape[1] != self._length:
+            return "too_long" if attempt.shape[1] > self._length else "too_short"
+        return None

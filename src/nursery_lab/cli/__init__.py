@@ -1,0 +1,33 @@
+"""The `nursery` command. Each command imports what it needs when it runs, so that help is quick."""
+
+import sys
+
+import typer
+
+from nursery_lab.cli import check, play, start
+from nursery_lab.core.errors import BadInput, Interrupted
+
+app = typer.Typer(
+    help="Two isolated learners, one narrow channel, and evidence that an outsider can check.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command("run")(play.run)
+app.command("verify")(check.verify)
+app.command("init")(start.init)
+app.command("list")(start.list_kinds)
+
+
+def main() -> None:
+    from nursery_lab.cli.output import complain
+
+    try:
+        app(prog_name="nursery")
+    except BadInput as error:
+        complain(str(error))
+        sys.exit(2)
+    except Interrupted as error:
+        complain(f"Stopped: {error}.")
+        sys.exit(1)

@@ -1,0 +1,49 @@
+"""The commands that help to set up an experiment."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nursery_lab.cli.output import AsJson, say, say_json
+from nursery_lab.core.errors import BadInput
+
+
+def init(
+    file: Annotated[Path, typer.Argument(help="The file to write.")] = Path("experiment.toml"),
+    as_json: AsJson = False,
+) -> None:
+    """Write a commented experiment file."""
+    from nursery_lab.lab.template import experiment_template
+
+    text = experiment_template()
+    try:
+        with file.open("x", encoding="utf-8") as written:
+            written.write(text)
+    except OSError as error:
+        raise BadInput(f"{file} cannot be written: {error.strerror}. Give another name.") from None
+    if as_json:
+        say_json({"file": str(file)})
+    else:
+        say(f"Wrote {file}. Edit it, then: nursery run {shlex.quote(str(file))}")
+
+
+def list_kinds(as_json: AsJson = False) -> None:
+    """Show the presets, worlds, carriers and learners."""
+    from nursery_lab.core import kinds
+    from nursery_lab.lab.settings import presets
+
+    groups: dict[str, kinds.Group] = {"worlds": "worlds", "carriers": "channel", "learners": "learners"}
+    listing = {"presets": presets()}
+    for title, group in groups.items():
+        docs = {kind: kinds.find(group, kind, object, title).__doc__ or "" for kind in kinds.built_in(group)}
+        others = {kind: f"From {place}." for kind, place in kinds.installed(group).items()}
+        listing[title] = others | {kind: doc.partition("\n")[0] for kind, doc in docs.items()}
+    if as_json:
+        say_json(listing)
+        return
+    for title, described in listing.items():
+        say(title.capitalize())
+        for name, description in described.items():
+            say(f"  {name:<12}{description}")

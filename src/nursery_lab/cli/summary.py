@@ -1,0 +1,68 @@
+"""The few lines that end a run."""
+
+import shlex
+from collections.abc import Iterator
+
+from nursery_lab.analysis.audit import glossary, term_name
+from nursery_lab.analysis.result import DIRECTIONS, Result
+from nursery_lab.core.lexicon import Use
+from nursery_lab.lab.api import Run
+from nursery_lab.metrics.intervals import Estimate
+from nursery_lab.records.record import Record, open_record
+
+_TERMS_SHOWN = 6
+
+
+def summarise(run: Run) -> str:
+    with open_record(run.folder) as record:
+        sections = [_overview(run.result), _success(run.result), _lexicons(record), _evidence(run)]
+        return "\n\n".join(text for lines in sections if (text := "\n".join(lines)))
+
+
+def _overview(result: Result) -> Iterator[str]:
+    if result.disposition != "valid":
+        yield f"The run is {result.disposition}: {result.reason}."
+    took = "" if result.train_seconds is None else f" in {result.train_seconds:.1f} s"
+    yield f"{result.episodes:,} episodes{took}. Track: {result.track}. Isolation: {result.isolation}."
+    for seat, reasons in result.refusals.items():
+        counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
+        yield f"Warning: the gateway refused moves of learner {seat}: {counts}."
+
+
+def _success(result: Result) -> Iterator[str]:
+    if result.success is None or result.chance is None:
+        return
+    yield f"{f'Frozen success (chance {result.chance:.2f})':<32}{'A to B':<22}B to A"
+    for pool, ways in result.success.items():
+        if ways:
+            first, second = (_interval(ways[way]) for way in DIRECTIONS)
+            yield f"  {pool.replace('_', '-') + ' objects':<30}{first:<22}{second}"
+    if result.same_message is not None:
+        yield f"A and B send the same message for {result.same_message:.0%} of the seen objects."
+
+
+def _interval(estimate: Estimate | None) -> str:
+    return f"{estimate.value:.2f} ({estimate.low:.2f} to {estimate.high:.2f})" if estimate else "not played"
+
+
+def _lexicons(record: Record) -> Iterator[str]:
+    catalogue = record.catalogue
+    for seat in record.manifest.seats:
+        claims = record.lexicon(seat)
+        if catalogue is None or claims is None:
+            continue
+        use: Use = "speaking" if any(claim.use == "speaking" for claim in claims) else "listening"
+        glosses = [gloss for gloss in glossary(claims, use, catalogue) if gloss.senses and gloss.share >= 0.01]
+        if not glosses:
+            yield f"{seat.upper()}'s ledger gives no mark a clear meaning."
+            continue
+        shown = glosses[:_TERMS_SHOWN]
+        yield f"{seat.upper()}'s ledger, {use}: the {len(shown)} most used of {len(glosses)} terms, in outside words"
+        for gloss in shown:
+            yield f"  {term_name(gloss.term):<10} {', '.join(map(str, gloss.senses))}"
+
+
+def _evidence(run: Run) -> Iterator[str]:
+    unsealed = " --allow-unsealed" if run.result.disposition == "unfinished" else ""
+    yield f"Signed by {run.result.key}"
+    yield f"Check it: nursery verify {shlex.quote(str(run.folder))}{unsealed}"

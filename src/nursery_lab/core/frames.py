@@ -1,0 +1,117 @@
+"""The requests that a seat takes, and its replies. A learner is not trusted, so each has a fixed type."""
+
+from typing import Any, Protocol, TypeVar
+
+import msgspec
+
+from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.learner import Provenance, Setup
+from nursery_lab.core.lexicon import Claim
+from nursery_lab.core.play import Outcome, Refusal, Turn
+
+MOST_BYTES = 256 * 2**20
+
+
+class Frame(msgspec.Struct, frozen=True, tag=True):
+    pass
+
+
+class Load(Frame, frozen=True):
+    """Find the learner and check its options. It takes what it knows of `shared`, and all of `own`."""
+
+    seat: str
+    key: str  # the setting that gave the kind
+    kind: str
+    source: bytes | None
+    shared: dict[str, Any]
+    own: dict[str, Any]
+
+
+class Start(Frame, frozen=True):
+    setup: Setup
+
+
+class Play(Frame, frozen=True):
+    turn: Turn
+
+
+class Refuse(Frame, frozen=True):
+    refusal: Refusal
+
+
+class Settle(Frame, frozen=True):
+    outcomes: tuple[Outcome, ...]
+
+
+class Learn(Frame, frozen=True):
+    pass
+
+
+class StateLexicon(Frame, frozen=True):
+    pass
+
+
+class Snapshot(Frame, frozen=True):
+    pass
+
+
+class Restore(Frame, frozen=True):
+    state: bytes
+
+
+class Receipt(Frame, frozen=True):
+    """Digests, taken just before the learner's code ran, of its whole input and of each message in it."""
+
+    whole: str
+    heard: tuple[str, ...] = ()
+
+
+class Played(Frame, frozen=True):
+    """`unsendable` describes a public move that was not an array of numbers."""
+
+    receipt: Receipt
+    public: Array | None
+    note: Arrays
+    unsendable: str | None = None
+
+
+class Loaded(Frame, frozen=True):
+    options: dict[str, Any]
+    provenance: Provenance
+
+
+class Claims(Frame, frozen=True):
+    claims: tuple[Claim, ...]
+
+
+class State(Frame, frozen=True):
+    """A snapshot as a safetensors file, or `None` from a learner that keeps none."""
+
+    state: bytes | None
+
+
+class Done(Frame, frozen=True):
+    pass
+
+
+class Failed(Frame, frozen=True):
+    cause: str
+
+
+Request = Load | Start | Play | Refuse | Settle | Learn | StateLexicon | Snapshot | Restore
+Reply = Receipt | Played | Loaded | Claims | State | Done | Failed
+
+R = TypeVar("R", bound=Frame)
+
+
+class Seat(Protocol):
+    """A place for one learner. Asking and waiting are apart, so that seats can work at the same time."""
+
+    name: str
+
+    def post(self, request: Request) -> None: ...
+
+    def collect(self, expected: type[R]) -> R:
+        """The reply to the last request. Raises `Aborted` or `Interrupted`."""
+
+    def close(self) -> None: ...

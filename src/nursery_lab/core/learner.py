@@ -1,0 +1,76 @@
+"""The contract that a learner meets."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal
+
+import msgspec
+
+from nursery_lab.core import options
+from nursery_lab.core.arrays import Arrays
+from nursery_lab.core.lexicon import Claim
+from nursery_lab.core.play import Move, Outcome, Refusal, Step, Turn
+
+Provenance = Literal["scratch", "pretrained", "control", "undeclared"]
+
+
+class Setup(msgspec.Struct, frozen=True, kw_only=True):
+    """All that a learner knows at the start.
+
+    seed: its own, derived one way from the run's.
+    episodes: the most that a training turn holds. A frozen turn may hold any number.
+    shapes: for each observation, the shape of one episode in training. Tests vary the candidates.
+    channels: for each channel, its limits: for tokens, `symbols`, `length` and `max_repeats`.
+    """
+
+    seed: int
+    rounds: int
+    episodes: int
+    script: tuple[Step, ...]
+    shapes: dict[str, tuple[int, ...]]
+    channels: dict[str, dict[str, int]]
+
+
+class Learner(ABC):
+    """Subclass this and write `play`. The other methods default to those of a learner with no memory.
+
+    In one round a learner may hold several roles, each in different episodes.
+    """
+
+    Options: ClassVar[type[options.Options]] = options.Options
+    """The keys that the experiment file may set for this learner."""
+
+    provenance: ClassVar[Provenance] = "undeclared"
+    """Where its abilities come from. Only `scratch` puts a run on the ungrounded track."""
+
+    def __init__(self, setup: Setup, options: Any) -> None:
+        self.setup = setup
+        self.options = options
+
+    @abstractmethod
+    def play(self, turn: Turn) -> Move:
+        """Answer one turn."""
+
+    def refused(self, refusal: Refusal) -> None:
+        """Hear that the last move was refused. Unless that is final, the same turn comes again."""
+        return
+
+    def settle(self, outcome: Outcome) -> None:
+        """Take the outcome of the episodes played in one role."""
+        return
+
+    def learn(self) -> Sequence[Claim]:
+        """End a training round. Return the lexicon entries that are new or changed."""
+        return ()
+
+    def lexicon(self) -> Sequence[Claim]:
+        """State every term now held."""
+        return ()
+
+    def snapshot(self) -> Arrays | None:
+        """Give all that `restore` needs, between rounds, random state included; or `None`."""
+        return None
+
+    def restore(self, state: Arrays) -> None:
+        """Become again the learner that gave `state`."""
+        raise NotImplementedError("a learner that gives snapshots must be able to restore them")

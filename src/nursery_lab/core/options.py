@@ -1,0 +1,87 @@
+"""Settings that are checked before any work, with errors that name the key and the cure."""
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError, ValidationInfo
+
+from nursery_lab.core.errors import BadInput
+
+
+class Options(BaseModel):
+    """A table of the experiment file. Subclass it, and give each key a type and a default."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+
+@dataclass(frozen=True)
+class File:
+    """A user's file, read once. It keeps no path, since the evidence must hold none."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+
+Opener = Callable[[str, str], File]
+"""Reads the file that a dotted key names, given the key and its value."""
+
+
+def _open_named(value: object, info: ValidationInfo) -> File:
+    if not isinstance(value, str):
+        raise ValueError("it should be the path of a file, in quotes")
+    table, opener = info.context  # type: ignore[misc]
+    opened: File = opener(f"{table}.{info.field_name}", value)
+    return opened
+
+
+InputFile = Annotated[File, PlainValidator(_open_named), PlainSerializer(lambda file: file.name)]
+
+M = TypeVar("M", bound=Options)
+
+_WANTED = {
+    "int_type": "it should be a whole number",
+    "float_type": "it should be a number",
+    "string_type": "it should be text, in quotes",
+    "bool_type": "it should be true or false",
+    "list_type": "it should be a list, in square brackets",
+    "dict_type": "it should be a table of settings",
+}
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The cure for a name that is not one of `known`."""
+    names = sorted(known)
+    if close := difflib.get_close_matches(word.lower(), names, n=1):
+        return f"Did you mean {close[0]}?"
+    return f"Choose from: {', '.join(names)}." if names else "Remove it."
+
+
+def parse(
+    model: type[M],
+    values: Mapping[str, Any],
+    table: str,
+    opener: Opener | None = None,
+    also: Iterable[str] = (),
+) -> M:
+    """Check `values`, which stand under the dotted key `table`. `also` names its keys that others read."""
+    try:
+        return model.model_validate(dict(values), context=(table, opener))
+    except ValidationError as error:
+        known = [*model.model_fields, *also]
+        raise BadInput("\n".join(_explain(fault, known, table) for fault in error.errors())) from None
+
+
+def _explain(fault: Mapping[str, Any], known: Iterable[str], table: str) -> str:
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+    key = (table + key).lstrip(".")
+    cause = fault.get("ctx", {}).get("error")
+    if isinstance(cause, BadInput):
+        return str(cause)
+    if fault["type"] == "extra_forbidden":
+        return f"{key} is not a setting. {suggestion(str(fault['loc'][-1]), known)}"
+    if fault["type"] == "missing":
+        return f"{key} has no default. Give it a value."
+    wanted = _WANTED.get(fault["type"]) or str(cause or fault["msg"]).replace("Input should", "it should")
+    return f"{key} is {fault['input']!r:.60}, but {wanted[0].lower()}{wanted[1:]}."

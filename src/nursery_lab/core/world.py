@@ -1,0 +1,80 @@
+"""The contract that a world meets. Scenes and states are arrays with one row for each episode."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, ClassVar, Literal
+
+import msgspec
+import numpy as np
+
+from nursery_lab.core import options
+from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.objects import Catalogue
+from nursery_lab.core.play import Step
+
+
+class Deal(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Which scenes are wanted. Training uses the defaults; a world with a catalogue honours the rest.
+
+    even: make each object the target equally often.
+    """
+
+    pool: Literal["seen", "held_out"] = "seen"
+    even: bool = False
+
+
+class World(ABC):
+    """The rules of a game. A world never sees a private note."""
+
+    Options: ClassVar[type[options.Options]] = options.Options
+
+    script: tuple[Step, ...]
+    shapes: dict[str, tuple[int, ...]]
+    """For each observation, the shape of one episode."""
+
+    reverses: bool = True
+    """Whether the two roles change seats, unless the experiment says otherwise."""
+
+    channels: Mapping[str, Mapping[str, Any]] = MappingProxyType({})
+    """Settings for each channel other than `talk`, which the experiment sets."""
+
+    told: Mapping[str, tuple[str, ...]] = MappingProxyType({})
+    """For each role, the outcome fields that its seat receives."""
+
+    chance: float | None = None
+    catalogue: Catalogue | None = None
+    """Set where a scene holds `candidates` (object numbers) and `target` (one's place among them)."""
+
+    @abstractmethod
+    def __init__(self, options: Any, rng: np.random.Generator) -> None:
+        """Build the world, or raise `BadInput`."""
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        named = (role for step in self.script for role in (step.role, *step.heard_by))
+        return tuple(dict.fromkeys(role for role in named if role))
+
+    @abstractmethod
+    def deal(self, state: Arrays, episodes: int, wanted: Deal, rng: np.random.Generator) -> Arrays:
+        """Make a scene. If it has a boolean `live`, episodes where that is false take no more moves."""
+
+    @abstractmethod
+    def observe(self, scene: Arrays, step: Step) -> Arrays:
+        """What the step's role can see."""
+
+    def choices(self, scene: Arrays, step: Step) -> int:
+        """How many actions an `act` step offers."""
+        return 0
+
+    def apply(self, scene: Arrays, step: Step, public: Array | None) -> Arrays:
+        """The scene after a move. Rows that were refused or not live hold `NOTHING`."""
+        return scene
+
+    def settle(self, scene: Arrays) -> Arrays:
+        """Every outcome field, `success` among them where there is a task."""
+        return {}
+
+    def carry(self, scene: Arrays) -> Arrays:
+        """The state that the next round starts from. The first starts from an empty one."""
+        return {}

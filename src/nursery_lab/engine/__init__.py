@@ -1,0 +1,1 @@
+"""The round loop, and the phases of a run that are built from it."""

@@ -1,0 +1,75 @@
+"""How long a run is, and which seat plays which role."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from string import ascii_lowercase
+from typing import Literal
+
+from pydantic import Field
+
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.frames import MOST_BYTES
+from nursery_lab.core.options import Options
+from nursery_lab.core.world import World
+
+_TEST_TURN_BYTES = 8 * 2**20
+
+
+class ScheduleOptions(Options):
+    rounds: int = Field(2000, ge=0, le=100_000_000, description="training rounds")
+    batch: int = Field(256, ge=1, le=65_536, description="episodes in a round, both directions together")
+    roles: Literal["reverse", "fixed"] | None = Field(
+        None, examples=["fixed"], description='or "reverse", in place of what the world chooses'
+    )
+    retries: int = Field(2, ge=0, le=20, description="further attempts after a refused move")
+    turn_seconds: float = Field(60.0, gt=0, le=86_400, description="a learner that takes longer has hung")
+    checkpoint_every: int = Field(250, ge=1, description="rounds between signed checkpoints")
+    snapshot_every: int = Field(500, ge=1, description="rounds between snapshots of the learners")
+    test_episodes: int = Field(2000, ge=0, le=100_000, description="episodes of a frozen test, each direction")
+
+
+@dataclass(frozen=True)
+class Lane:
+    """The episodes of a round that share one casting. `cast` maps roles to seats."""
+
+    index: int
+    cast: Mapping[str, str]
+    episodes: int
+
+
+def seat_names(world: World) -> tuple[str, ...]:
+    return tuple(ascii_lowercase[: len(world.roles)])
+
+
+class Schedule:
+    def __init__(self, options: ScheduleOptions, world: World) -> None:
+        self.options = options
+        seats = seat_names(world)
+        reverses = world.reverses if options.roles is None else options.roles == "reverse"
+        if reverses and len(seats) != 2:
+            raise BadInput(f'This world has {len(seats)} roles, so they cannot reverse. Set schedule.roles = "fixed".')
+        orders = (seats, seats[::-1]) if reverses else (seats,)
+        self._casts = [dict(zip(world.roles, order, strict=True)) for order in orders]
+        self.lane_episodes = -(-options.batch // len(orders))
+        self._episode_bytes = 4 * sum(math.prod(shape) for shape in world.shapes.values())
+        if self.lane_episodes * self._episode_bytes > MOST_BYTES // 2:
+            raise BadInput(
+                f"schedule.batch is {options.batch}, which makes one turn larger than {MOST_BYTES // 2**21} MB. "
+                "Lower schedule.batch, or make the world's scenes smaller."
+            )
+
+    def portions(self, episodes: int) -> list[int]:
+        """A test's episodes, split into rounds that each fit easily in a frame."""
+        most = max(_TEST_TURN_BYTES // max(self._episode_bytes, 1), 1)
+        return [min(most, episodes - start) for start in range(0, episodes, most)]
+
+    def training_lanes(self, round_: int) -> list[Lane]:
+        """The batch, shared among the castings. With a batch of one, they take turns."""
+        batch, count = self.options.batch, len(self._casts)
+        if batch < count:
+            return [Lane(round_ % count, self._casts[round_ % count], batch)]
+        return [Lane(n, cast, (batch + count - 1 - n) // count) for n, cast in enumerate(self._casts)]
+
+    def test_lanes(self, episodes: int) -> list[Lane]:
+        return [Lane(n, cast, episodes) for n, cast in enumerate(self._casts)]

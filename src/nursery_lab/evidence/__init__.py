@@ -1,0 +1,1 @@
+"""Append-only logs, Merkle trees and signed checkpoints. Nothing here knows of any game."""

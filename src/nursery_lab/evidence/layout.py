@@ -1,0 +1,39 @@
+"""Evidence format 1: the files of a folder, and the fields that every entry has."""
+
+from typing import NamedTuple
+
+import msgspec
+
+FORMAT = 1
+DATABASE = "evidence.sqlite"
+BLOBS = "blobs"
+RUN_LOG = "run"
+
+TABLES = {
+    "entries": "(log TEXT, seq INTEGER, body BLOB, data BLOB, PRIMARY KEY (log, seq))",
+    "checkpoints": "(size INTEGER PRIMARY KEY, note TEXT)",
+    "anchors": "(size INTEGER, kind TEXT, receipt BLOB)",
+}
+
+canonical = msgspec.json.Encoder(order="sorted").encode
+"""RFC 8785, for the values that a body may hold: ASCII keys, integers within 2^53, and no floats."""
+
+
+class Ref(msgspec.Struct, frozen=True):
+    """Names an earlier entry, in any log."""
+
+    log: str
+    seq: int
+    leaf: str
+
+
+class Stamp(NamedTuple):
+    """What appending gives back: the entry's reference, and the hash of its data."""
+
+    ref: Ref
+    data: str | None
+
+
+class Head(msgspec.Struct, frozen=True):
+    size: int
+    root: str

@@ -1,0 +1,63 @@
+"""The public functions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nursery_lab.analysis.result import Result, analyse
+from nursery_lab.core.errors import Interrupted
+from nursery_lab.engine.phases import Watcher
+from nursery_lab.evidence.layout import DATABASE
+from nursery_lab.lab.experiment import Experiment, build_experiment
+from nursery_lab.lab.running import choose_folder, play
+from nursery_lab.lab.settings import read_settings
+from nursery_lab.records.record import open_record
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run's folder, and the result that its evidence gives."""
+
+    folder: Path
+    result: Result
+
+
+def run(
+    experiment: str | Path = "shapes",
+    *,
+    out: str | Path | None = None,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Run:
+    """Play an experiment, given as a TOML file or a preset's name.
+
+    `settings` overrides it by dotted key, as in `{"schedule.rounds": 500}`. Raises `BadInput` before any work.
+    """
+    return carry_out(*prepare(experiment, out, seed, settings or {}), watch=lambda _: None)
+
+
+def open_run(folder: str | Path) -> Run:
+    """Work out the result of a stored run, from its evidence alone."""
+    with open_record(Path(folder)) as record:
+        return Run(Path(folder), analyse(record))
+
+
+def prepare(
+    experiment: str | Path, out: str | Path | None, seed: int | None, overrides: Mapping[str, Any]
+) -> tuple[Experiment, Path]:
+    settings = read_settings(experiment, {**overrides, **({} if seed is None else {"seed": seed})})
+    built = build_experiment(settings.values, settings.open)
+    return built, choose_folder(None if out is None else Path(out), f"{settings.name}-seed{built.top.seed}")
+
+
+def carry_out(experiment: Experiment, folder: Path, watch: Watcher) -> Run:
+    try:
+        play(experiment, folder, watch)
+    except Interrupted as stop:
+        if not (folder / DATABASE).exists():
+            raise
+        return Run(folder, msgspec.structs.replace(open_run(folder).result, reason=str(stop)))
+    return open_run(folder)

@@ -1,0 +1,132 @@
+"""Checks settings and builds from them the world, the channels and the schedule."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from pydantic import Field
+
+from nursery_lab.core import frames, kinds, seeds
+from nursery_lab.core.carrier import Carrier
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.learner import Setup
+from nursery_lab.core.options import File, Opener, Options, parse, suggestion
+from nursery_lab.core.world import World
+from nursery_lab.engine.schedule import Schedule, ScheduleOptions, seat_names
+
+DEFAULT_KINDS = {"world": "reference", "channel": "tokens", "learner": "neural"}
+
+
+class TopOptions(Options):
+    seed: int = Field(1, ge=0, lt=2**63, description="every random stream is derived from it")
+    isolation: Literal["auto", "inline", "process", "sandbox"] = Field(
+        "auto", description='the strongest that works here; or "inline", "process"'
+    )
+    operator: str = Field("", max_length=200, description="your name in the record; else your key's name")
+    world: dict[str, Any] = {}
+    channel: dict[str, Any] = {}
+    learner: dict[str, Any] = {}
+    schedule: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Everything but the learners, whose code and options are checked in their own seats.
+
+    resolved: every setting, defaults included, with files by their names alone.
+    files: the files that settings name, by dotted key.
+    """
+
+    top: TopOptions
+    world: World
+    carriers: dict[str, Carrier]
+    schedule: Schedule
+    loads: dict[str, frames.Load]
+    resolved: dict[str, Any]
+    files: dict[str, File]
+
+    def setup(self, seat: str) -> Setup:
+        return Setup(
+            seed=seeds.derive(self.top.seed, f"learner-{seat}"),
+            rounds=self.schedule.options.rounds,
+            episodes=self.schedule.lane_episodes,
+            script=self.world.script,
+            shapes=self.world.shapes,
+            channels={name: carrier.limits for name, carrier in self.carriers.items()},
+        )
+
+    def with_learners(self, loaded: Mapping[str, frames.Loaded]) -> dict[str, Any]:
+        """`resolved`, completed by what the seats made of their options."""
+        known = {key for reply in loaded.values() for key in reply.options}
+        for key in next(iter(self.loads.values())).shared.keys() - known:
+            raise BadInput(f"learner.{key} is not a setting of these learners. {suggestion(key, {*known, 'kind'})}")
+        learners = {seat: {"kind": self.loads[seat].kind, **reply.options} for seat, reply in loaded.items()}
+        return self.resolved | {"learner": learners}
+
+
+class _Files:
+    """Opens each file once, and remembers it for the evidence."""
+
+    def __init__(self, opener: Opener) -> None:
+        self._opener = opener
+        self.opened: dict[str, File] = {}
+
+    def __call__(self, key: str, path: str) -> File:
+        if key not in self.opened:
+            self.opened[key] = self._opener(key, path)
+        return self.opened[key]
+
+    def kind(self, key: str, kind: object) -> tuple[str, bytes | None]:
+        """A kind as it is recorded, and its source if it is a file."""
+        if not isinstance(kind, str):
+            raise BadInput(f"{key} is {kind!r:.60}, but it should be a name in quotes. See `nursery list`.")
+        if (path := kinds.file_of(kind)) is None:
+            return kind, None
+        file = self(key, path)
+        return file.name + kind[len(path) :], file.content
+
+
+def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
+    top = parse(TopOptions, values, "")
+    files = _Files(opener)
+    world_class, world_options, world_table = _part("worlds", World, "world", "kind", top.world, files)
+    world: World = world_class(world_options, seeds.stream(top.seed, "split"))
+    carriers, tables = {}, {}
+    for name, table in {**world.channels, "talk": top.channel}.items():
+        carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
+        carriers[name] = carrier_class(options)
+    schedule = Schedule(parse(ScheduleOptions, top.schedule, "schedule"), world)
+    loads = _loads(top.learner, seat_names(world), files)
+    resolved = top.model_dump(mode="json") | {
+        "world": world_table,
+        "channel": tables["talk"],
+        "schedule": schedule.options.model_dump(mode="json"),
+    }
+    return Experiment(top, world, carriers, schedule, loads, resolved, files.opened)
+
+
+def _part(
+    group: kinds.Group, base: type, table: str, chooser: str, values: Mapping[str, Any], files: _Files
+) -> tuple[Any, Options, dict[str, Any]]:
+    """A world's or carrier's class, its options, and its resolved table."""
+    rest = dict(values)
+    key = f"{table}.{chooser}"
+    kind, source = files.kind(key, rest.pop(chooser, DEFAULT_KINDS[table]))
+    found = kinds.find(group, kind, base, key, source)
+    options = parse(found.Options, rest, table, files, also=(chooser,))
+    return found, options, {chooser: kind, **options.model_dump(mode="json")}
+
+
+def _loads(table: Mapping[str, Any], seats: tuple[str, ...], files: _Files) -> dict[str, frames.Load]:
+    shared = {key: value for key, value in table.items() if key not in (*seats, "kind")}
+    loads = {}
+    for seat in seats:
+        own = table.get(seat, {})
+        if not isinstance(own, dict):
+            raise BadInput(f'learner.{seat} should be a table of settings, such as learner.{seat}.kind = "random".')
+        key = f"learner.{seat}.kind" if "kind" in own else "learner.kind"
+        kind, source = files.kind(key, own.get("kind", table.get("kind", DEFAULT_KINDS["learner"])))
+        if source is not None:
+            files.opened[f"learner.{seat}.kind"] = files.opened[key]
+        loads[seat] = frames.Load(seat, key, kind, source, shared, {k: v for k, v in own.items() if k != "kind"})
+    return loads

@@ -1,0 +1,79 @@
+"""Gathers what a run states about itself before it starts."""
+
+import platform
+import subprocess
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from hashlib import sha256
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nursery_lab.core.arrays import pack
+from nursery_lab.core.learner import Provenance
+from nursery_lab.lab.experiment import Experiment
+from nursery_lab.records.entries import ChannelFacts, Manifest, SeatFacts, Track
+
+_PACKAGES = ("nursery-lab", "numpy", "jax", "jaxlib", "optax")
+
+
+def compose(
+    experiment: Experiment,
+    resolved: dict[str, Any],
+    seats: Mapping[str, SeatFacts],
+    isolation: str,
+    operator: str,
+) -> tuple[Manifest, list[bytes]]:
+    """The manifest, and the blobs that it names."""
+    world = experiment.world
+    catalogue = pack(world.catalogue) if world.catalogue else None
+    files = {key: sha256(file.content).hexdigest() for key, file in experiment.files.items()}
+    manifest = Manifest(
+        experiment=resolved,
+        experiment_hash=sha256(msgspec.json.encode([resolved, files], order="sorted")).hexdigest(),
+        files=files,
+        catalogue=sha256(catalogue).hexdigest() if catalogue else None,
+        script=world.script,
+        told=dict(world.told),
+        chance=world.chance,
+        channels={name: ChannelFacts(c.limits, c.capacity_bits) for name, c in experiment.carriers.items()},
+        seats=dict(seats),
+        track=track(facts.provenance for facts in seats.values()),
+        isolation=isolation,
+        operator=experiment.top.operator or operator,
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        software=software(),
+    )
+    return manifest, [file.content for file in experiment.files.values()] + ([catalogue] if catalogue else [])
+
+
+def track(provenances: Iterable[Provenance]) -> Track:
+    """A learner that does not say where it comes from is taken to be pretrained."""
+    origins = set(provenances)
+    if "control" in origins:
+        return "control"
+    if "scratch" in origins:
+        return "ungrounded" if len(origins) == 1 else "mixed"
+    return "pretrained"
+
+
+def software() -> dict[str, str | None]:
+    versions: dict[str, str | None] = {name: metadata.version(name) for name in _PACKAGES}
+    machine = f"{platform.system()} {platform.machine()}"
+    return versions | {"python": platform.python_version(), "platform": machine, "commit": _commit()}
+
+
+def _commit() -> str | None:
+    """Of the checkout or git URL that this package came from; `-dirty` marks uncommitted changes."""
+    checkout = Path(__file__).parents[3]
+    if not (checkout / "src" / "nursery_lab").is_dir():
+        origin = msgspec.json.decode(metadata.distribution("nursery-lab").read_text("direct_url.json") or "{}")
+        commit: str | None = origin.get("vcs_info", {}).get("commit_id")
+        return commit
+    command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+    try:
+        return subprocess.run(command, cwd=checkout, capture_output=True, text=True, check=True).stdout.strip()
+    except (OSError, subprocess.CalledProcessError):
+        return None

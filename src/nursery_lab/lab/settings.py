@@ -1,0 +1,111 @@
+"""Reads an experiment's settings: a TOML file or a preset, then the overrides."""
+
+import codecs
+import re
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.options import File, suggestion
+
+MOST_EXPERIMENT_BYTES = 2**20
+MOST_FILE_BYTES = 64 * 2**20
+
+_PRESETS = Path(__file__).parents[1] / "presets"
+
+
+@dataclass(frozen=True)
+class Settings:
+    """An experiment as the user gave it, not yet checked.
+
+    Paths are relative to `home`, except in the `overridden` keys, where they are relative to here.
+    """
+
+    name: str
+    values: dict[str, Any]
+    home: Path
+    overridden: tuple[str, ...]
+
+    def open(self, key: str, path: str) -> File:
+        typed_here = any(f"{key}.".startswith(f"{over}.") for over in self.overridden)
+        place = (Path() if typed_here else self.home) / Path(path).expanduser()
+        return File(place.name, _read(place, MOST_FILE_BYTES, f"{key}: "))
+
+
+def presets() -> dict[str, str]:
+    """Each preset's name, and the first line of its file."""
+    files = sorted(_PRESETS.glob("*.toml"))
+    return {file.stem: file.read_text("utf-8").partition("\n")[0].lstrip("# ") for file in files}
+
+
+def read_settings(experiment: str | Path, overrides: Mapping[str, Any]) -> Settings:
+    path = Path(experiment)
+    if isinstance(experiment, str) and experiment in presets() and not path.is_file():
+        path = _PRESETS / f"{experiment}.toml"
+    elif not path.exists() and not path.suffix:
+        raise BadInput(f"{experiment} is neither a file nor a preset. {suggestion(path.name, presets())}")
+    values = _parse_toml(path, _read(path, MOST_EXPERIMENT_BYTES, ""))
+    for key, value in overrides.items():
+        _put(values, key, _plain(value))
+    return Settings(path.stem, values, path.parent, tuple(overrides))
+
+
+def parse_override(text: str) -> tuple[str, Any]:
+    """`KEY=VALUE`, where the value is TOML or else a bare string."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not (key and equals):
+        raise BadInput(f"--set {text}: it should be KEY=VALUE, such as --set schedule.rounds=500.")
+    try:
+        return key, tomllib.loads(f"value = {value}")["value"]
+    except (tomllib.TOMLDecodeError, RecursionError):
+        if value.startswith("[") and value.endswith("]"):  # a shell strips the quotes from ["a", "b"]
+            return key, [item.strip() for item in value[1:-1].split(",")]
+        return key, value
+
+
+def _read(path: Path, most: int, key: str) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(most + 1)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise BadInput(f"{key}{path} cannot be read: {cause}. Check the path.") from None
+    if len(content) > most:
+        raise BadInput(f"{key}{path} is larger than the limit of {most // 2**20} MB. Use a smaller file.")
+    return content
+
+
+def _parse_toml(path: Path, content: bytes) -> dict[str, Any]:
+    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = re.sub(r"\r\n?", "\n", content.decode("utf-16" if wide else "utf-8-sig"))
+    except UnicodeError:
+        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        cure = "Text needs straight quotes, and a path needs forward slashes; `nursery init` writes an example."
+        raise BadInput(f"{path} is not valid TOML: {error}. {cure}") from None
+
+
+def _plain(value: Any) -> Any:
+    """A Python caller's value, as TOML would have given it."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, Path):
+        return str(value)
+    return _plain(value.tolist()) if type(value).__module__ == "numpy" else value
+
+
+def _put(values: dict[str, Any], key: str, value: Any) -> None:
+    *tables, last = key.split(".")
+    for depth, table in enumerate(tables):
+        values = values.setdefault(table, {})
+        if not isinstance(values, dict):
+            raise BadInput(f"{key} is not a setting, since {'.'.join(tables[: depth + 1])} is not a table.")
+    values[last] = value

@@ -1,0 +1,43 @@
+"""Writes a commented experiment file from the options themselves, so that the two cannot disagree."""
+
+import json
+
+from nursery_lab.core import kinds
+from nursery_lab.core.options import Options
+from nursery_lab.engine.schedule import ScheduleOptions
+from nursery_lab.lab.experiment import DEFAULT_KINDS, TopOptions
+
+_PARTS: tuple[tuple[str, kinds.Group, str], ...] = (
+    ("world", "worlds", "kind"),
+    ("channel", "channel", "carrier"),
+    ("learner", "learners", "kind"),
+)
+
+_HEAD = """\
+# A Nursery Lab experiment. Every setting shows its default; to change one, remove its "#".
+# Paths are relative to this file.
+"""
+
+
+def experiment_template() -> str:
+    sections = [_HEAD, _settings(TopOptions)]
+    for table, group, chooser in _PARTS:
+        kind = DEFAULT_KINDS[table]
+        both = "  # both seats; [learner.a] and [learner.b] override it" if table == "learner" else ""
+        choice = _line(f'{chooser} = "{kind}"', "see `nursery list`; or your own, as file.py:Class")
+        sections.append(f"[{table}]{both}\n{choice}{_settings(kinds.find(group, kind, object, table).Options)}")
+    return "\n".join([*sections, f"[schedule]\n{_settings(ScheduleOptions)}"])
+
+
+def _settings(model: type[Options]) -> str:
+    lines = []
+    for name, field in model.model_fields.items():
+        if field.description:
+            unset = field.default is None
+            value = field.examples[0] if unset and field.examples else field.default
+            lines.append(_line(f"# {name} = {json.dumps(value)}", field.description + "; unset by default" * unset))
+    return "".join(lines)
+
+
+def _line(setting: str, comment: str) -> str:
+    return f"{setting:<30} # {comment}\n"

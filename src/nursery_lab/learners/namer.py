@@ -1,0 +1,120 @@
+"""What the built-in players of the reference game share: notes, a native lexicon, and a random stream."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nursery_lab.core import seeds
+from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.core.lexicon import Claim, Use
+from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Turn
+from nursery_lab.learners.term_table import TermTable
+
+_USES: tuple[Use, ...] = ("speaking", "listening")
+
+
+@dataclass
+class Experience:
+    """One role's episodes in the present round, as this learner saw them.
+
+    meanings: (episodes, features), of the target when speaking and of the pick when listening.
+    rewards: `None` until an outcome gives them.
+    """
+
+    role: str
+    messages: Array
+    meanings: Array
+    candidates: Array | None = None
+    picks: Array | None = None
+    rewards: Array | None = None
+
+
+class Namer(Learner):
+    """Names a target, or picks the candidate that a message names. Subclasses say how."""
+
+    def __init__(self, setup: Setup, options: Any) -> None:
+        super().__init__(setup, options)
+        verbs = [step.verb for step in setup.script if step.verb != "settle"]
+        if verbs != ["speak", "act"] or set(setup.shapes) != {"target", "candidates"}:
+            raise BadInput(f"{type(self).__name__} can play only a game of one target, message and pick")
+        limits = setup.channels["talk"]
+        self.symbols, self.length, self.max_repeats = (
+            limits["symbols"],
+            limits["length"],
+            limits["max_repeats"],
+        )
+        (self.features,) = setup.shapes["target"]
+        self.round = 0
+        self.rng = seeds.stream(setup.seed, "play")
+        self._tables = {use: TermTable(use, self.length, self.symbols, self.features) for use in _USES}
+        self._experience: dict[Use, Experience] = {}
+
+    @abstractmethod
+    def speak(self, targets: Array, frozen: bool) -> Array:
+        """(episodes, features) to (episodes, length) marks."""
+
+    @abstractmethod
+    def listen(self, messages: Array, candidates: Array, frozen: bool) -> tuple[Array, Array]:
+        """Given (episodes, candidates, features): each pick, and how likely this learner thinks it."""
+
+    def improve(self, spoken: Experience | None, heard: Experience | None) -> None:
+        """Learn from the round."""
+
+    def play(self, turn: Turn) -> Move:
+        if turn.verb == "speak":
+            targets = turn.observation["target"]
+            messages = self.speak(targets, turn.frozen)
+            self._experience["speaking"] = Experience(turn.role, messages.copy(), targets)
+            return Move(messages, {"meaning": _compact(targets)})
+        messages, candidates = turn.inbox[-1].content, turn.observation["candidates"]
+        picks, confidence = self.listen(messages, candidates, turn.frozen)
+        meanings = candidates[np.arange(len(picks)), picks]
+        self._experience["listening"] = Experience(turn.role, messages, meanings, candidates, picks)
+        return Move(picks, {"meaning": _compact(meanings), "confidence": confidence.astype(np.float16)})
+
+    def refused(self, refusal: Refusal) -> None:
+        if refusal.final and "speaking" in self._experience:
+            self._experience["speaking"].messages[refusal.rows] = NOTHING
+
+    def settle(self, outcome: Outcome) -> None:
+        rewards = outcome.fields.get("reward", outcome.fields.get("success"))
+        for experience in self._experience.values():
+            if experience.role == outcome.role and rewards is not None:
+                experience.rewards = rewards.astype(np.float32)
+
+    def learn(self) -> Sequence[Claim]:
+        self.improve(self._experience.get("speaking"), self._experience.get("listening"))
+        for use, seen in self._experience.items():
+            worked = np.ones(len(seen.messages)) if seen.rewards is None else seen.rewards.clip(0, 1)
+            self._tables[use].count(self.round, seen.messages, seen.meanings, worked)
+        changes = [claim for table in self._tables.values() for claim in table.changes(self.round)]
+        self._begin_round(self.round + 1)
+        return changes
+
+    def lexicon(self) -> Sequence[Claim]:
+        return [claim for table in self._tables.values() for claim in table.claims()]
+
+    def snapshot(self) -> Arrays:
+        tables = {f"{use}.{name}": part for use, t in self._tables.items() for name, part in t.state.items()}
+        return tables | {"round": np.array(self.round)}
+
+    def restore(self, state: Arrays) -> None:
+        for use, table in self._tables.items():
+            table.state = {name: state[f"{use}.{name}"].copy() for name in table.state}
+        self._begin_round(int(state["round"]))
+
+    def _begin_round(self, round_: int) -> None:
+        self.round = round_
+        self.rng = seeds.stream(self.setup.seed, "play", round_)  # so a snapshot needs no random state
+        self._experience = {}
+
+
+def _compact(features: Array) -> Array:
+    """As booleans where that loses nothing: they are stored as bits."""
+    flags = features.astype(bool)
+    return flags if (flags == features).all() else features

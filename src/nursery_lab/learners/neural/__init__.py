@@ -1,0 +1,1 @@
+"""A recurrent actor-critic, trained from scratch."""

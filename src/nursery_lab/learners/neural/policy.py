@@ -1,0 +1,89 @@
+"""One learner's weights and optimiser, behind three compiled steps that take and give NumPy arrays."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.learners.neural.network import Sizes, by_name, initial_weights, understand, utter
+from nursery_lab.learners.neural.objective import Batch, Mix, loss
+
+# Handing such small steps to another thread costs more than it saves.
+jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
+
+# Sums split among threads round differently, and a seat must make the same moves wherever it runs.
+_compiled = partial(jax.jit, static_argnums=0, compiler_options={"xla_cpu_multi_thread_eigen": False})
+
+
+@_compiled
+def _speak(sizes: Sizes, vector: jax.Array, targets: jax.Array, noise: jax.Array) -> jax.Array:
+    _, marks = utter(sizes, by_name(sizes, vector), targets, lambda at, logits: (logits + noise[:, at]).argmax(-1))
+    return jnp.stack(marks, axis=1)
+
+
+@_compiled
+def _prefer(sizes: Sizes, vector: jax.Array, messages: jax.Array) -> jax.Array:
+    weights = by_name(sizes, vector)
+    return understand(sizes, weights, messages) @ weights["preference"]
+
+
+@_compiled
+def _update(sizes: Sizes, vector: jax.Array, moments: Any, batch: Batch, knobs: jax.Array) -> tuple[Any, Any]:
+    rate, *mix = knobs
+    gradient = jax.grad(lambda weights: loss(by_name(sizes, weights), sizes, batch, Mix(*mix)))(vector)
+    direction, moments = optax.scale_by_adam().update(gradient, moments)
+    return vector - rate * direction, moments
+
+
+class Policy:
+    """Every call is padded to `rows` episodes, so that each step is compiled once."""
+
+    _vector: jax.Array
+    _moments: optax.ScaleByAdamState
+
+    def __init__(self, sizes: Sizes, rows: int, rng: np.random.Generator) -> None:
+        self._sizes = sizes
+        self._rows = rows
+        self._cpu = jax.devices("cpu")[0]
+        vector = initial_weights(sizes, rng)
+        zeros = np.zeros_like(vector)
+        self.restore({"weights": vector, "adam.count": np.zeros((), np.int32), "adam.mu": zeros, "adam.nu": zeros})
+
+    def speak(self, targets: Array, noise: Array) -> Array:
+        """The marks whose logits plus `noise`, (episodes, length, symbols), are greatest."""
+        return self._in_blocks(_speak, targets, noise)
+
+    def prefer(self, messages: Array) -> Array:
+        """(episodes, features): a candidate's logit is the dot product of this with its features."""
+        return self._in_blocks(_prefer, messages.astype(np.int32))
+
+    def update(self, batch: Batch, rate: float, mix: Mix) -> None:
+        knobs = np.array([rate, *mix], np.float32)
+        self._vector, self._moments = _update(self._sizes, self._vector, self._moments, batch, knobs)
+
+    def snapshot(self) -> Arrays:
+        moments = {f"adam.{name}": np.array(part) for name, part in self._moments._asdict().items()}
+        return moments | {"weights": np.array(self._vector)}
+
+    def restore(self, state: Arrays) -> None:
+        moments = optax.ScaleByAdamState(*(state[f"adam.{name}"] for name in optax.ScaleByAdamState._fields))
+        self._vector, self._moments = jax.device_put((state["weights"], moments), self._cpu)
+
+    def _in_blocks(self, step: Callable[..., jax.Array], *arrays: Array) -> Array:
+        episodes, rows = len(arrays[0]), self._rows
+        blocks = [
+            np.asarray(step(self._sizes, self._vector, *(padded(array[at : at + rows], rows) for array in arrays)))
+            for at in range(0, episodes, rows)
+        ]
+        return np.concatenate(blocks)[:episodes]
+
+
+def padded(array: Array, rows: int) -> Array:
+    if len(array) == rows:
+        return array
+    return np.concatenate([array, np.zeros((rows - len(array), *array.shape[1:]), array.dtype)])

@@ -1,0 +1,47 @@
+"""Confidence intervals for episodes that come in clusters, such as those that share a target."""
+
+import math
+
+import msgspec
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from nursery_lab.core.arrays import Array
+
+LEVEL = 0.95
+_UPPER = (1 + LEVEL) / 2
+
+
+class Estimate(msgspec.Struct, frozen=True):
+    """A value and its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def clustered_share(hits: Array, clusters: Array) -> Estimate:
+    """The share of `hits`, (episodes,) booleans, with a Wilson interval on the effective sample size.
+
+    That size is the binomial variance over the cluster-robust one, lowered for few clusters and never
+    above the number of episodes (Korn and Graubard 1998).
+    """
+    share, variance, count = _mean_and_variance(hits, clusters)
+    if count < 2:
+        return Estimate(share, 0.0, 1.0)
+    z = float(ndtri(_UPPER))
+    size = min(share * (1 - share) / variance, len(hits)) if variance > 0 else len(hits)
+    size *= (z / float(stdtrit(count - 1, _UPPER))) ** 2
+    centre = (share + z * z / (2 * size)) / (1 + z * z / size)
+    half = z * math.sqrt(share * (1 - share) / size + z * z / (4 * size * size)) / (1 + z * z / size)
+    return Estimate(share, max(min(centre - half, share), 0.0), min(max(centre + half, share), 1.0))
+
+
+def _mean_and_variance(values: Array, clusters: Array) -> tuple[float, float, int]:
+    """The mean, its cluster-robust variance, and the number of clusters."""
+    if values.shape != clusters.shape or values.ndim != 1 or not len(values):
+        raise ValueError("values and clusters must be two rows of the same, non-zero length")
+    mean = float(values.mean())
+    residuals = np.bincount(np.unique(clusters, return_inverse=True)[1], values - mean)
+    count = len(residuals)
+    return mean, float((residuals**2).sum()) * count / max(count - 1, 1) / len(values) ** 2, count

@@ -1,0 +1,116 @@
+"""The fields of each kind of entry. Stored folders depend on them: add fields, with defaults, and no more."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from nursery_lab.core.arrays import Arrays
+from nursery_lab.core.learner import Provenance
+from nursery_lab.core.play import Heard, Step
+from nursery_lab.core.world import Deal
+from nursery_lab.evidence.layout import Ref, Stamp
+
+CHANNEL_LOG = "channel"
+WORLD_LOG = "world"
+
+Phase = Literal["training", "probes"]
+Ending = Literal["finished", "aborted", "invalid"]
+Track = Literal["ungrounded", "pretrained", "mixed", "control"]
+
+
+def ledger_of(seat: str) -> str:
+    return f"ledger-{seat}"
+
+
+class Place(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Where in play an entry belongs. A lane is the part of a round that has one casting of seats in roles."""
+
+    phase: Phase
+    round: int
+    step: int | None = None
+    lane: int | None = None
+    seat: str | None = None
+
+
+class Body(msgspec.Struct, frozen=True, kw_only=True):
+    """Every field that a reader needs, of any kind of entry."""
+
+    log: str
+    seq: int
+    kind: str
+    data: str | None = None
+    refs: tuple[Ref, ...] = ()
+    blobs: tuple[str, ...] = ()
+
+    phase: Phase | None = None
+    round: int | None = None
+    step: int | None = None
+    lane: int | None = None
+    seat: str | None = None
+
+    key: str | None = None  # manifest
+    origin: str | None = None
+    cast: dict[str, str] | None = None  # scene
+    episodes: int | None = None
+    probe: str | None = None
+    deal: Deal | None = None
+    declared: str | None = None  # delivery
+    received: str | None = None
+    heard: tuple[str, ...] = ()
+    final: bool = False  # refusal, lexicon
+    states: dict[str, str | None] | None = None  # snapshot
+    microseconds: int | None = None  # trained
+    ending: Ending | None = None  # seal
+    reason: str | None = None  # seal, refusal
+
+
+class Letter(msgspec.Struct, frozen=True):
+    """A committed message that waits for the next turn of `role` in `lane`."""
+
+    lane: int | None
+    role: str
+    heard: Heard
+    stamp: Stamp
+
+
+class Carried(msgspec.Struct, frozen=True):
+    """The `data` of a snapshot: what the lab itself carries between rounds. `states` are by lane."""
+
+    states: list[tuple[int, Arrays]] = []
+    letters: list[Letter] = []
+
+
+class SeatFacts(msgspec.Struct, frozen=True):
+    """`policy` is the SHA-256 of the first snapshot, where the learner gives one."""
+
+    provenance: Provenance
+    policy: str | None
+
+
+class ChannelFacts(msgspec.Struct, frozen=True):
+    limits: dict[str, int]
+    capacity_bits: float
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    """The `data` of the first entry, as JSON.
+
+    files: for each setting that names a file, the blob that holds it.
+    catalogue: the blob that holds the world's catalogue.
+    """
+
+    experiment: dict[str, Any]
+    experiment_hash: str
+    files: dict[str, str]
+    catalogue: str | None
+    script: tuple[Step, ...]
+    told: dict[str, tuple[str, ...]]
+    chance: float | None
+    channels: dict[str, ChannelFacts]
+    seats: dict[str, SeatFacts]
+    track: Track
+    isolation: str
+    operator: str
+    started: str
+    software: dict[str, str | None]
+    prompts: dict[str, str] = {}

@@ -1,0 +1,95 @@
+"""Reads a run's entries back, typed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from nursery_lab.core.arrays import Array, Arrays, unpack
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.lexicon import Claim
+from nursery_lab.core.objects import Catalogue
+from nursery_lab.evidence.layout import FORMAT, RUN_LOG, canonical
+from nursery_lab.evidence.reader import Reader, Unreadable, read
+from nursery_lab.records.entries import Body, Manifest, ledger_of
+
+T = TypeVar("T")
+
+_body = msgspec.json.Decoder(Body).decode
+
+
+@dataclass(frozen=True)
+class Entry:
+    body: Body
+    data: bytes | None
+
+    def holding(self, form: type[T]) -> T:
+        return unpack(self.data or b"", form)
+
+    def array(self) -> Array:
+        return self.holding(Array)
+
+    def arrays(self) -> Arrays:
+        return self.holding(Arrays)
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+class Record:
+    """A run as its evidence tells it."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        first = reader.row(RUN_LOG, 0)
+        if first is None:
+            raise Unreadable("it has no manifest")
+        if (version := msgspec.json.decode(first.body, type=_Version).format) > FORMAT:
+            raise Unreadable(f"it has format {version}, and this version reads {FORMAT}. Upgrade Nursery Lab")
+        self.head = _body(first.body)
+        self.manifest = msgspec.json.decode(first.data or b"", type=Manifest)
+
+    def entries(self, log: str, **fields: Any) -> Iterator[Entry]:
+        """The entries of a log whose body has all the given values."""
+        # Bodies are canonical, so SQLite can drop nearly all the others by their bytes.
+        fragments = (canonical({name: value})[1:-1] for name, value in fields.items())
+        for row in self.reader.rows(log, *fragments):
+            body = _body(row.body)
+            if all(getattr(body, name) == value for name, value in fields.items()):
+                yield Entry(body, row.data)
+
+    def first(self, log: str, **fields: Any) -> Entry | None:
+        return next(self.entries(log, **fields), None)
+
+    @cached_property
+    def seal(self) -> Body | None:
+        entry = self.first(RUN_LOG, kind="seal")
+        return entry.body if entry else None
+
+    @cached_property
+    def catalogue(self) -> Catalogue | None:
+        name = self.manifest.catalogue
+        return unpack(self.reader.blob(name), Catalogue) if name else None
+
+    def lexicon(self, seat: str) -> list[Claim] | None:
+        """The final lexicon, if one was committed."""
+        entry = self.first(ledger_of(seat), kind="lexicon", final=True)
+        return entry.holding(list[Claim]) if entry else None
+
+    def lexicon_history(self, seat: str) -> Iterator[tuple[Body, Claim]]:
+        for entry in self.entries(ledger_of(seat), kind="lexicon"):
+            yield from ((entry.body, claim) for claim in entry.holding(list[Claim]))
+
+
+@contextmanager
+def open_record(folder: Path) -> Iterator[Record]:
+    try:
+        with read(folder) as reader:
+            yield Record(reader)
+    except (Unreadable, msgspec.DecodeError) as error:
+        raise BadInput(f"{folder} cannot be read as a run: {error}.") from None

@@ -1,0 +1,81 @@
+"""Writes each kind of entry to its log."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+
+from nursery_lab.core.arrays import Array, Arrays, pack
+from nursery_lab.core.frames import Played, Receipt
+from nursery_lab.core.lexicon import Claim
+from nursery_lab.core.play import Reason, Step
+from nursery_lab.core.world import Deal
+from nursery_lab.evidence.layout import FORMAT, RUN_LOG, Ref, Stamp
+from nursery_lab.evidence.writer import Writer
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Carried, Ending, Manifest, Place, ledger_of
+
+
+class Recorder:
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self.commit = writer.commit
+        self.checkpoint = writer.checkpoint
+
+    def _play(self, log: str, kind: str, place: Place, data: object, refs: Sequence[Ref] = (), **fields: Any) -> Stamp:
+        packed = None if data is None else pack(data)
+        return self._writer.append(log, kind, msgspec.to_builtins(place) | fields, packed, refs)
+
+    def manifest(self, manifest: Manifest, key: str, origin: str, blobs: Sequence[bytes]) -> None:
+        names = sorted({self._writer.put_blob(blob) for blob in blobs})
+        fields = {"format": FORMAT, "subject": "run", "origin": origin, "key": key}
+        self._writer.append(RUN_LOG, "manifest", fields, msgspec.json.encode(manifest), blobs=names)
+
+    def scene(
+        self,
+        place: Place,
+        scene: Arrays,
+        cast: Mapping[str, str],
+        episodes: int,
+        deal: Deal,
+        probe: str | None,
+    ) -> Ref:
+        test: dict[str, Any] = {"probe": probe, "deal": deal} if probe else {}
+        return self._play(WORLD_LOG, "scene", place, scene, cast=cast, episodes=episodes, **test).ref
+
+    def delivery(self, place: Place, declared: str, receipt: Receipt, sources: Sequence[Ref]) -> None:
+        """`sources` are the messages of a turn, in the order of `heard`; or the outcomes of a settle step."""
+        fields = {"declared": declared, "received": receipt.whole, "heard": receipt.heard}
+        self._play(WORLD_LOG, "delivery", place, None, sources, **fields)
+
+    def note(self, place: Place, note: Arrays, heard: Sequence[Ref]) -> Ref:
+        """An intention; or, where messages were heard, an interpretation."""
+        kind = "interpretation" if heard else "intention"
+        return self._play(ledger_of(str(place.seat)), kind, place, note, heard).ref
+
+    def message(self, place: Place, step: Step, content: Array, note: Ref) -> Stamp:
+        return self._play(CHANNEL_LOG, "message", place, content, [note], channel=step.channel)
+
+    def action(self, place: Place, action: Array, note: Ref) -> None:
+        self._play(WORLD_LOG, "action", place, action, [note])
+
+    def refusal(self, place: Place, attempt: Played, faults: Mapping[Reason, Array], final: bool) -> None:
+        whole = {"public": attempt.public, "note": attempt.note, "text": attempt.unsendable, "faults": faults}
+        self._play(CHANNEL_LOG, "refusal", place, whole, reason=next(iter(faults)), final=final)
+
+    def outcome(self, place: Place, fields: Arrays, interpretations: Sequence[Ref]) -> Ref:
+        return self._play(WORLD_LOG, "outcome", place, fields, interpretations).ref
+
+    def lexicon(self, place: Place, claims: Sequence[Claim], *, final: bool) -> None:
+        self._play(ledger_of(str(place.seat)), "lexicon", place, claims, final=final)
+
+    def snapshot(self, rounds_played: int, states: Mapping[str, bytes | None], carried: Carried) -> None:
+        names = {seat: state and self._writer.put_blob(state) for seat, state in states.items()}
+        blobs = sorted({name for name in names.values() if name})
+        self._writer.append(RUN_LOG, "snapshot", {"round": rounds_played, "states": names}, pack(carried), blobs=blobs)
+
+    def trained(self, rounds: int, episodes: int, seconds: float) -> None:
+        fields = {"round": rounds, "episodes": episodes, "microseconds": round(seconds * 1e6)}
+        self._writer.append(RUN_LOG, "trained", fields)
+
+    def seal(self, ending: Ending, reason: str | None) -> None:
+        self._writer.checkpoint(seal={"ending": ending, "reason": reason})

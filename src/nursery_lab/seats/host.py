@@ -1,0 +1,94 @@
+"""The code that stands beside a learner: it turns request frames into calls, and answers into frames."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, cast
+
+import msgspec
+import numpy as np
+import safetensors.numpy
+
+from nursery_lab.core import frames, kinds
+from nursery_lab.core.arrays import Array, digest, is_numeric, pack, unpack
+from nursery_lab.core.causes import describe, scrub
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.core.lexicon import Claim
+from nursery_lab.core.options import parse
+from nursery_lab.core.play import Move, Turn
+
+
+class Host:
+    _build: Callable[[Setup], Learner]
+    _learner: Learner
+
+    def answer(self, frame: bytes) -> bytes:
+        try:
+            return pack(self._serve(unpack(frame, cast(Any, frames.Request))))
+        except BadInput as error:
+            return pack(frames.Failed(scrub(str(error))))
+        except (Exception, SystemExit) as error:
+            return pack(frames.Failed(describe(error)))
+
+    def _serve(self, request: frames.Request) -> frames.Reply:
+        match request:
+            case frames.Play(turn):
+                return self._play(turn)
+            case frames.Settle(outcomes):
+                receipt = frames.Receipt(digest(outcomes))
+                for outcome in outcomes:
+                    self._learner.settle(outcome)
+                return receipt
+            case frames.Learn():
+                return _claims(self._learner.learn())
+            case frames.StateLexicon():
+                return _claims(self._learner.lexicon())
+            case frames.Snapshot():
+                state = self._learner.snapshot()
+                if state is None:
+                    return frames.State(None)
+                arrays = {name: np.array(value, order="C") for name, value in state.items()}
+                return frames.State(safetensors.numpy.save(arrays))
+            case frames.Load():
+                return self._load(request)
+            case frames.Start(setup):
+                self._learner = self._build(setup)
+            case frames.Refuse(refusal):
+                self._learner.refused(refusal)
+            case frames.Restore(saved):
+                self._learner.restore(safetensors.numpy.load(saved))
+        return frames.Done()
+
+    def _load(self, request: frames.Load) -> frames.Loaded:
+        learner = kinds.find("learners", request.kind, Learner, request.key, request.source)
+        shared = {key: value for key, value in request.shared.items() if key in learner.Options.model_fields}
+        table = f"learner.{request.seat}" if request.own else "learner"
+        options = parse(learner.Options, shared | request.own, table, also=("kind",))
+        self._build = lambda setup: learner(setup, options)
+        return frames.Loaded(options.model_dump(mode="json"), learner.provenance)
+
+    def _play(self, turn: Turn) -> frames.Played:
+        receipt = frames.Receipt(digest(turn), tuple(digest(heard.content) for heard in turn.inbox))
+        move: object = self._learner.play(turn)
+        if not isinstance(move, Move):
+            raise TypeError(f"play must return a Move, not {type(move).__name__}")
+        note = move.note if isinstance(move.note, dict) else {}
+        # A part of the note that is not numbers becomes a scalar, which the gateway refuses.
+        note = {str(name): _numbers(part, np.zeros(())) for name, part in note.items()}
+        public = None if move.public is None else _numbers(move.public, None)
+        unsendable = scrub(repr(move.public)) if public is None and move.public is not None else None
+        return frames.Played(receipt, public, note, unsendable)
+
+
+def _numbers(value: object, otherwise: Any) -> Any:
+    try:
+        array: Array = np.asarray(value)
+    except ValueError:  # ragged lists
+        return otherwise
+    return array if is_numeric(array) else otherwise
+
+
+def _claims(claims: Iterable[Claim] | None) -> frames.Claims:
+    stated = tuple(claims or ())
+    if not all(isinstance(claim, Claim) for claim in stated):
+        raise TypeError("a lexicon must be a sequence of Claim")
+    return frames.Claims(tuple(msgspec.structs.replace(c, weights=np.asarray(c.weights, np.float32)) for c in stated))

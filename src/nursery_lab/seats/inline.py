@@ -1,0 +1,57 @@
+"""A learner in the lab's own process. It gets the same frames as any other, so no array is shared."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from nursery_lab.core import frames
+from nursery_lab.core.arrays import pack
+from nursery_lab.seats.host import Host
+from nursery_lab.seats.replies import read_reply, silence
+from nursery_lab.seats.time_limits import seconds_for
+
+
+class _OutOfTime(BaseException):
+    """Not an Exception, so that a learner's own `except Exception` does not swallow it."""
+
+
+@contextmanager
+def _alarm(seconds: float) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():  # only it can take signals
+        yield
+        return
+
+    def ring(*_: object) -> None:
+        raise _OutOfTime
+
+    handler = signal.signal(signal.SIGALRM, ring)
+    timer = signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, handler)
+        signal.setitimer(signal.ITIMER_REAL, *timer)
+
+
+class InlineSeat:
+    def __init__(self, name: str, turn_seconds: float) -> None:
+        self.name = name
+        self._turn_seconds = turn_seconds
+        self._host = Host()
+
+    def post(self, request: frames.Request) -> None:
+        self._frame = pack(request)
+        self._seconds = seconds_for(request, self._turn_seconds)
+
+    def collect(self, expected: type[frames.R]) -> frames.R:
+        try:
+            with _alarm(self._seconds):
+                answer = self._host.answer(self._frame)
+        except _OutOfTime:
+            raise silence(self.name, self._seconds) from None
+        return read_reply(self.name, answer, expected)
+
+    def close(self) -> None:
+        return

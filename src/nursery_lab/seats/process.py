@@ -1,0 +1,96 @@
+"""A learner in a process of its own."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+from nursery_lab.core import frames
+from nursery_lab.core.arrays import pack
+from nursery_lab.core.errors import Aborted, Interrupted
+from nursery_lab.seats.child import LENGTH
+from nursery_lab.seats.replies import oversize, read_reply, silence
+from nursery_lab.seats.time_limits import seconds_for
+
+_FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
+
+# The seats already work side by side; thread pools inside them only fight over the cores.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PJRT_NPROC"), "1")
+
+# Waits for the lab's end of a pipe to close, which even `kill -9` does, then ends the seat's whole group.
+_WATCHDOG = ("/bin/sh", "-c", "read _; kill -s KILL 0")
+
+
+class ProcessSeat:
+    def __init__(self, name: str, turn_seconds: float) -> None:
+        self.name = name
+        self._turn_seconds = turn_seconds
+        self._unread = bytearray()
+        self._watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0)
+        self._line, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-u", "-m", "nursery_lab.seats.child", str(theirs.fileno())],
+                stdin=subprocess.DEVNULL,
+                stdout=2,  # what a learner prints must not mix with a command's result
+                pass_fds=[theirs.fileno()],
+                env=_ONE_THREAD | dict(os.environ),
+                process_group=self._watchdog.pid,
+            )
+
+    def post(self, request: frames.Request) -> None:
+        frame = pack(request)
+        self._seconds = seconds_for(request, self._turn_seconds)
+        self._line.settimeout(self._seconds)
+        try:
+            self._line.sendall(LENGTH.pack(len(frame)) + frame)
+        except TimeoutError:
+            raise silence(self.name, self._seconds) from None
+        except ConnectionError:
+            raise self._death() from None
+
+    def collect(self, expected: type[frames.R]) -> frames.R:
+        deadline = time.monotonic() + self._seconds
+        (size,) = LENGTH.unpack(self._read(LENGTH.size, deadline))
+        if size > frames.MOST_BYTES:
+            raise oversize(self.name, size)
+        return read_reply(self.name, self._read(size, deadline), expected)
+
+    def _read(self, size: int, deadline: float) -> bytes:
+        while len(self._unread) < size:
+            self._line.settimeout(max(deadline - time.monotonic(), 1e-3))
+            try:
+                more = self._line.recv(2**16)
+            except TimeoutError:
+                ended = self._process.poll() is not None  # a child of its own may hold the line open
+                raise self._death() if ended else silence(self.name, self._seconds) from None
+            except ConnectionError:
+                more = b""
+            if not more:
+                raise self._death()
+            self._unread += more
+        wanted = bytes(self._unread[:size])
+        del self._unread[:size]
+        return wanted
+
+    def _death(self) -> Aborted | Interrupted:
+        try:
+            status = self._process.wait(timeout=5)
+        except subprocess.TimeoutExpired:
+            return Aborted(f"learner {self.name} closed its line to the lab")
+        if status >= 0:
+            return Aborted(f"learner {self.name} ended its process, with status {status}")
+        cause = f"the process of learner {self.name} was ended by signal {-status} ({signal.strsignal(-status)})"
+        return Interrupted(cause) if -status in _FROM_OUTSIDE else Aborted(cause)
+
+    def close(self) -> None:
+        # The watchdog is not yet reaped, so its number still names this group and no other.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._watchdog.pid, signal.SIGKILL)
+        self._process.kill()  # in case it left the group
+        self._process.wait()
+        self._watchdog.communicate()
+        self._line.close()
