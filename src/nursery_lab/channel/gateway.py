@@ -74,8 +74,9 @@ class Gateway:
             elif public is not None:
                 self._recorder.action(place, public, noted)
             publics.append(public)
-        self._recorder.commit()
-        self.letters += sent
+        if step.sends:
+            self._recorder.commit()
+            self.letters += sent
         return publics
 
     def _inbox(self, lane: int | None, role: str) -> list[Letter]:

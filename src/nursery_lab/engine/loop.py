@@ -33,7 +33,8 @@ class Round:
 
     def place(self, step: int | None = None, lane: Lane | None = None, role: str | None = None) -> Place:
         phase: Phase = "probes" if self.probe else "training"
-        return Place(phase, self.number, step, lane and lane.index, lane.cast[role] if lane and role else None)
+        seat = lane.cast[role] if lane and role else None
+        return Place(phase, self.number, step, lane.index if lane else None, seat)
 
 
 def play_round(room: Room, round_: Round, states: dict[int, Arrays]) -> list[Arrays]:

@@ -12,6 +12,7 @@ from nursery_lab.core import frames
 from nursery_lab.core.arrays import pack
 from nursery_lab.core.errors import Aborted, Interrupted
 from nursery_lab.seats.child import LENGTH
+from nursery_lab.seats.cores import place_on_core
 from nursery_lab.seats.replies import oversize, read_reply, silence
 from nursery_lab.seats.time_limits import seconds_for
 
@@ -40,6 +41,7 @@ class ProcessSeat:
                 env=_ONE_THREAD | dict(os.environ),
                 process_group=self._watchdog.pid,
             )
+        place_on_core(self._process.pid)
 
     def post(self, request: frames.Request) -> None:
         frame = pack(request)

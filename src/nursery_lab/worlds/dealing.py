@@ -14,18 +14,15 @@ def draw_targets(pool: int, episodes: int, even: bool, rng: np.random.Generator)
 def add_distractors(chosen: Array, pool: int, total: int, rng: np.random.Generator) -> Array:
     """Widen each row of distinct objects, (episodes, k), to `total` distinct objects, uniformly."""
     episodes, given = chosen.shape
-    if total * total > pool:  # clashes would be common
-        order = rng.random((episodes, pool))
-        np.put_along_axis(order, chosen, np.arange(-given, 0), axis=1)
-        return np.argsort(order, axis=1)[:, :total]
-    rows = np.empty((episodes, total), np.int64)
-    rows[:, :given] = chosen
-    unsettled = np.arange(episodes)
-    while len(unsettled):
-        rows[unsettled, given:] = rng.integers(pool, size=(len(unsettled), total - given))
-        ordered = np.sort(rows[unsettled], axis=1)
-        unsettled = unsettled[(ordered[:, 1:] == ordered[:, :-1]).any(1)]
-    return rows
+    # Floyd's algorithm: a set drawn without replacement, in one step for each member.
+    others, count = pool - given, total - given
+    bounds = np.arange(others - count + 1, others + 1)
+    draws = (rng.random((count, episodes)) * bounds[:, None]).astype(np.int64)
+    for index in range(1, count):
+        draws[index, (draws[:index] == draws[index]).any(0)] = bounds[index] - 1
+    for taken in np.sort(chosen, axis=1).T:
+        draws += draws >= taken
+    return np.concatenate([chosen, draws.T], axis=1)
 
 
 def hide_target(rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -50,7 +50,7 @@ class Reference(World):
         table = Catalogue(objects, features, np.zeros(0)).feature_table()
         held_out = hold_out(table, round(options.held_out * len(table)), rng)
         _check_pools(options, held_out)
-        self._table = table
+        self._table = table.astype(np.float32)
         self._pools = {"seen": np.flatnonzero(~held_out), "held_out": np.flatnonzero(held_out)}
         self._candidates = options.candidates
         self.catalogue = Catalogue(objects, features, held_out)
@@ -66,8 +66,8 @@ class Reference(World):
 
     def observe(self, scene: Arrays, step: Step) -> Arrays:
         if step.role == "sender":
-            return {"target": self._table[_target(scene)].astype(np.float32)}
-        return {"candidates": self._table[scene["candidates"]].astype(np.float32)}
+            return {"target": self._table.take(_target(scene), axis=0)}
+        return {"candidates": self._table.take(scene["candidates"], axis=0)}
 
     def choices(self, scene: Arrays, step: Step) -> int:
         return int(scene["candidates"].shape[1])

@@ -48,21 +48,20 @@ class Neural(Namer):
         self._policy.restore(fresh)
 
     def speak(self, targets: Array, frozen: bool) -> Array:
-        noise = self._gumbel((len(targets), self.length, self.symbols), frozen)
+        noise = self._noise((len(targets), self.length, self.symbols), frozen)
         return self._policy.speak(targets, noise)
 
     def listen(self, messages: Array, candidates: Array, frozen: bool) -> tuple[Array, Array]:
         logits = np.einsum("ecf,ef->ec", candidates, self._policy.prefer(messages))
-        picks = (logits + self._gumbel(logits.shape, frozen)).argmax(1)
+        picks = (logits - np.log(self._noise(logits.shape, frozen))).argmax(1)
         odds = np.exp(logits - logits.max(1, keepdims=True))
         return picks, odds[np.arange(len(picks)), picks] / odds.sum(1)
 
-    def _gumbel(self, shape: tuple[int, ...], frozen: bool) -> Array:
-        """The greatest of logits plus this noise is a sample from their softmax; frozen, it is their mode."""
+    def _noise(self, shape: tuple[int, ...], frozen: bool) -> Array:
+        """The greatest of logits less the log of this is a draw from their softmax (the Gumbel-max trick)."""
         if frozen:
-            return np.zeros(shape, np.float32)
-        noise: Array = -np.log(-np.log(self.rng.random(shape, np.float32) + np.float32(1e-20)))
-        return noise
+            return np.ones(shape, np.float32)
+        return self.rng.standard_exponential(shape, np.float32) + np.float32(1e-20)
 
     def improve(self, spoken: Experience | None, heard: Experience | None) -> None:
         from nursery_lab.learners.neural.objective import Batch, Mix

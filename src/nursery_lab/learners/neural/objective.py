@@ -7,6 +7,8 @@ import jax.numpy as jnp
 
 from nursery_lab.learners.neural.network import Sizes, Weights, understand, utter
 
+_MOST_IMITATED = 32  # of the episodes heard in a round; each costs as much as one spoken
+
 
 class Batch(NamedTuple):
     """A round, padded to a fixed size. Each `*_rewards` is (2, episodes): the reward, and 1 if it counts."""
@@ -30,10 +32,11 @@ class Mix(NamedTuple):
 
 def loss(weights: Weights, sizes: Sizes, batch: Batch, mix: Mix) -> jax.Array:
     episodes = len(batch.targets)
-    picked = batch.candidates[jnp.arange(episodes), batch.picks]
+    imitated = min(episodes, _MOST_IMITATED)
+    picked = batch.candidates[jnp.arange(imitated), batch.picks[:imitated]]
 
     # One pass of the speaker scores both its own messages and those that it heard.
-    messages = jnp.concatenate([batch.said, batch.heard])
+    messages = jnp.concatenate([batch.said, batch.heard[:imitated]])
     logits, _ = utter(sizes, weights, jnp.concatenate([batch.targets, picked]), lambda at, _: messages[:, at])
     per_mark = [_log_prob_and_entropy(scores, messages[:, at]) for at, scores in enumerate(logits)]
     log_prob, entropy = (jnp.stack(terms).sum(0) for terms in zip(*per_mark, strict=True))
@@ -41,7 +44,7 @@ def loss(weights: Weights, sizes: Sizes, batch: Batch, mix: Mix) -> jax.Array:
     speaking = _actor_critic(log_prob[:episodes], mix.speaker_entropy * entropy[:episodes], value, batch.said_rewards)
 
     # Left alone, a pair makes one language for each direction. Saying what one understood ties the two.
-    reward, counts = batch.heard_rewards
+    reward, counts = batch.heard_rewards[:, :imitated]
     imitating = -_mean(jnp.maximum(reward, 0) * log_prob[episodes:], counts)
 
     understood = understand(sizes, weights, batch.heard)

@@ -22,7 +22,7 @@ _compiled = partial(jax.jit, static_argnums=0, compiler_options={"xla_cpu_multi_
 
 @_compiled
 def _speak(sizes: Sizes, vector: jax.Array, targets: jax.Array, noise: jax.Array) -> jax.Array:
-    _, marks = utter(sizes, by_name(sizes, vector), targets, lambda at, logits: (logits + noise[:, at]).argmax(-1))
+    _, marks = utter(sizes, by_name(sizes, vector), targets, lambda at, logits: (logits - jnp.log(noise[:, at])).argmax(-1))
     return jnp.stack(marks, axis=1)
 
 
@@ -55,7 +55,7 @@ class Policy:
         self.restore({"weights": vector, "adam.count": np.zeros((), np.int32), "adam.mu": zeros, "adam.nu": zeros})
 
     def speak(self, targets: Array, noise: Array) -> Array:
-        """The marks whose logits plus `noise`, (episodes, length, symbols), are greatest."""
+        """The marks whose logits less the log of `noise`, (episodes, length, symbols), are greatest."""
         return self._in_blocks(_speak, targets, noise)
 
     def prefer(self, messages: Array) -> Array:

@@ -1,0 +1,60 @@
+"""Training speed beside plain PyTorch and EGG, in turns, so that a noisy machine slows all alike."""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import nursery_lab
+
+HERE = Path(__file__).parent
+
+
+def ours(rounds, isolation):
+    with tempfile.TemporaryDirectory() as folder:
+        result = nursery_lab.run(out=folder, settings={"schedule.rounds": rounds, "isolation": isolation}).result
+    if result.disposition != "valid":
+        sys.exit(f"The run is {result.disposition}: {result.reason}")
+    return result.episodes / result.train_seconds
+
+
+def rival(python, script):
+    """The better of one thread and all of them."""
+    threads = ({"OMP_NUM_THREADS": "1"}, {})
+    return max(float(subprocess.check_output([python, HERE / script], env=os.environ | n)) for n in threads)
+
+
+def can_import(python, module):
+    return subprocess.run([python, "-c", f"import {module}"], capture_output=True).returncode == 0
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--torch-python", default=sys.executable, help="a Python that has PyTorch, and perhaps EGG")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=2000)
+    parser.add_argument("--isolation", default="auto")
+    options = parser.parse_args()
+    if not can_import(options.torch_python, "torch"):
+        sys.exit("The baseline needs PyTorch. Install it in another environment, and give --torch-python.")
+    rivals = {"baseline": "baseline.py"}
+    if can_import(options.torch_python, "egg.core"):
+        rivals["EGG"] = "egg_game.py"
+    else:
+        print("EGG cannot be imported there, so it is left out.")
+
+    rows = []
+    for _ in range(options.repeats):
+        row = {name: rival(options.torch_python, script) for name, script in rivals.items()}
+        rows.append(row | {"Nursery Lab": ours(options.rounds, options.isolation)})
+        print("episodes a second:", ", ".join(f"{name} {speed:,.0f}" for name, speed in rows[-1].items()), flush=True)
+    for name in rivals:
+        ratios = [row["Nursery Lab"] / row[name] for row in rows]
+        print(f"{statistics.median(ratios):.2f} times {name} (median; {min(ratios):.2f} to {max(ratios):.2f})")
+
+
+if __name__ == "__main__":
+    main()
