@@ -6,7 +6,7 @@ It is MessagePack, with each array as `[dtype, shape, bytes]`. Unlike pickle, de
 import hashlib
 import math
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, TypeAlias, TypeVar, get_args
 
 import msgspec
 import numpy as np
@@ -20,11 +20,17 @@ Arrays: TypeAlias = dict[str, Array]
 
 T = TypeVar("T")
 
-_DTYPES = {
-    name: np.dtype("<" + name) for name in ("b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8")
-}
+_Name = Literal["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
+_DTYPES = {name: np.dtype("<" + name) for name in get_args(_Name)}
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 _MOST_AXES = 8
+_Shape = Annotated[list[Annotated[int, msgspec.Meta(ge=0, lt=2**31)]], msgspec.Meta(max_length=_MOST_AXES)]
+
+
+class _Wire(NamedTuple):
+    name: _Name
+    shape: _Shape
+    raw: bytes
 
 
 def is_numeric(array: Array) -> bool:
@@ -33,22 +39,15 @@ def is_numeric(array: Array) -> bool:
 
 
 def _to_wire(value: object) -> object:
-    if isinstance(value, np.generic):
+    if isinstance(value, np.ndarray) and (name := _NAMES.get(value.dtype)):
+        return name, value.shape, (np.packbits(value) if name == "b1" else value).tobytes()
+    if isinstance(value, np.number | np.bool_):
         return value.item()
-    if not isinstance(value, np.ndarray) or not is_numeric(value):
-        raise TypeError(f"expected an array of numbers, got {getattr(value, 'dtype', type(value).__name__)}")
-    name = _NAMES[value.dtype]
-    return name, value.shape, (np.packbits(value) if name == "b1" else value).tobytes()
+    raise TypeError(f"expected an array of numbers, got {getattr(value, 'dtype', type(value).__name__)}")
 
 
-def _from_wire(_: type, value: Any) -> Array:
-    shape: list[Any]
-    match value:
-        case [str(name), [*shape], bytes(raw)] if name in _DTYPES and len(shape) <= _MOST_AXES:
-            if not all(type(size) is int and 0 <= size < 2**31 for size in shape):
-                raise ValueError("an array's shape must be whole numbers")
-        case _:
-            raise ValueError("expected an array as [dtype, shape, bytes]")
+def _from_wire(_: type, value: object) -> Array:
+    name, shape, raw = msgspec.convert(value, _Wire)
     if name != "b1":
         return np.frombuffer(raw, _DTYPES[name]).reshape(shape).copy()
     size = math.prod(shape)

@@ -42,6 +42,7 @@ class Writer:
         self._database = sqlite3.connect(folder / DATABASE, isolation_level=None)
         self._database.execute("PRAGMA journal_mode = WAL")
         self._database.execute("PRAGMA synchronous = NORMAL")
+        self._database.execute("PRAGMA wal_autocheckpoint = 4000")  # pages; each one syncs the disk twice
         self._database.execute("BEGIN")
         for table, columns in TABLES.items():
             self._database.execute(f"CREATE TABLE {table} {columns}")

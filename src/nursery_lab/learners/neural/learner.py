@@ -48,20 +48,15 @@ class Neural(Namer):
         self._policy.restore(fresh)
 
     def speak(self, targets: Array, frozen: bool) -> Array:
-        noise = self._noise((len(targets), self.length, self.symbols), frozen)
-        return self._policy.speak(targets, noise)
+        shape = (len(targets), self.length)
+        draws = np.full(shape, -1, np.float32) if frozen else self.rng.random(shape, np.float32)
+        return self._policy.speak(targets, draws)
 
     def listen(self, messages: Array, candidates: Array, frozen: bool) -> tuple[Array, Array]:
-        logits = np.einsum("ecf,ef->ec", candidates, self._policy.prefer(messages))
-        picks = (logits - np.log(self._noise(logits.shape, frozen))).argmax(1)
-        odds = np.exp(logits - logits.max(1, keepdims=True))
-        return picks, odds[np.arange(len(picks)), picks] / odds.sum(1)
-
-    def _noise(self, shape: tuple[int, ...], frozen: bool) -> Array:
-        """The greatest of logits less the log of this is a draw from their softmax (the Gumbel-max trick)."""
-        if frozen:
-            return np.ones(shape, np.float32)
-        return self.rng.standard_exponential(shape, np.float32) + np.float32(1e-20)
+        logits = (candidates @ self._policy.prefer(messages)[:, :, None])[:, :, 0]
+        picks = (logits if frozen else logits + self.rng.gumbel(size=logits.shape)).argmax(1)
+        picked = logits[np.arange(len(picks)), picks]
+        return picks, 1 / np.exp(np.minimum(logits - picked[:, None], 50)).sum(1)
 
     def improve(self, spoken: Experience | None, heard: Experience | None) -> None:
         from nursery_lab.learners.neural.objective import Batch, Mix

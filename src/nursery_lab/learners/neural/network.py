@@ -67,11 +67,15 @@ def _mark_inputs(weights: Weights, part: str) -> jax.Array:
     return weights[f"{part}.embedding"] @ weights[f"{part}.input"] + weights[f"{part}.bias"]
 
 
+def _sigmoid(x: jax.Array) -> jax.Array:
+    return 0.5 * jnp.tanh(0.5 * x) + 0.5  # one division fewer than by way of exp
+
+
 def _gru(from_input: jax.Array, from_state: jax.Array, state: jax.Array) -> jax.Array:
     reset_in, keep_in, new_in = jnp.split(from_input, 3, axis=-1)
     reset_state, keep_state, new_state = jnp.split(from_state, 3, axis=-1)
-    new = jnp.tanh(new_in + jax.nn.sigmoid(reset_in + reset_state) * new_state)
-    return new + jax.nn.sigmoid(keep_in + keep_state) * (state - new)
+    new = jnp.tanh(new_in + _sigmoid(reset_in + reset_state) * new_state)
+    return new + _sigmoid(keep_in + keep_state) * (state - new)
 
 
 def utter(

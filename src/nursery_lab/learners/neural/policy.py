@@ -16,14 +16,31 @@ from nursery_lab.learners.neural.objective import Batch, Mix, loss
 # Handing such small steps to another thread costs more than it saves.
 jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
 
-# Sums split among threads round differently, and a seat must make the same moves wherever it runs.
-_compiled = partial(jax.jit, static_argnums=0, compiler_options={"xla_cpu_multi_thread_eigen": False})
+
+def _compiler_options() -> dict[str, Any]:
+    # Sums split among threads round differently, and a seat must make the same moves wherever it runs.
+    needed: dict[str, Any] = {"xla_cpu_multi_thread_eigen": False}
+    # At these sizes XLA's own loops beat the YNNPACK library's by a tenth. Not every version has the switch.
+    faster = needed | {"xla_cpu_experimental_ynn_fusion_type": ""}
+    try:
+        jax.jit(lambda x: x).lower(0.0).compile(faster)
+    except jax.errors.JaxRuntimeError:
+        return needed
+    return faster
+
+
+_compiled = partial(jax.jit, static_argnums=0, compiler_options=_compiler_options())
 
 
 @_compiled
-def _speak(sizes: Sizes, vector: jax.Array, targets: jax.Array, noise: jax.Array) -> jax.Array:
-    _, marks = utter(sizes, by_name(sizes, vector), targets, lambda at, logits: (logits - jnp.log(noise[:, at])).argmax(-1))
-    return jnp.stack(marks, axis=1)
+def _speak(sizes: Sizes, vector: jax.Array, targets: jax.Array, draws: jax.Array) -> jax.Array:
+    def choose(position: int, logits: jax.Array) -> jax.Array:
+        draw, best = draws[:, position, None], logits.max(-1, keepdims=True)
+        odds = jnp.where(draw < 0, logits == best, jnp.exp(logits - best))
+        running = odds @ np.triu(np.ones((sizes.symbols, sizes.symbols), np.float32))  # far quicker than cumsum
+        return (running <= jnp.maximum(draw, 0) * running[:, -1:]).sum(-1).clip(max=sizes.symbols - 1)
+
+    return jnp.stack(utter(sizes, by_name(sizes, vector), targets, choose)[1], axis=1)
 
 
 @_compiled
@@ -54,9 +71,9 @@ class Policy:
         zeros = np.zeros_like(vector)
         self.restore({"weights": vector, "adam.count": np.zeros((), np.int32), "adam.mu": zeros, "adam.nu": zeros})
 
-    def speak(self, targets: Array, noise: Array) -> Array:
-        """The marks whose logits less the log of `noise`, (episodes, length, symbols), are greatest."""
-        return self._in_blocks(_speak, targets, noise)
+    def speak(self, targets: Array, draws: Array) -> Array:
+        """Sample marks by `draws`, (episodes, length) uniform below 1. A negative draw takes the likeliest."""
+        return self._in_blocks(_speak, targets, draws)
 
     def prefer(self, messages: Array) -> Array:
         """(episodes, features): a candidate's logit is the dot product of this with its features."""
