@@ -8,7 +8,7 @@ from nursery_lab.core.arrays import Arrays
 from nursery_lab.core.learner import Provenance
 from nursery_lab.core.play import Heard, Step
 from nursery_lab.core.world import Deal
-from nursery_lab.evidence.layout import Ref, Stamp
+from nursery_lab.evidence.layout import Head, Ref, Stamp
 
 CHANNEL_LOG = "channel"
 WORLD_LOG = "world"
@@ -50,6 +50,7 @@ class Body(msgspec.Struct, frozen=True, kw_only=True):
 
     key: str | None = None  # manifest
     origin: str | None = None
+    heads: dict[str, Head] | None = None  # heads
     cast: dict[str, str] | None = None  # scene
     episodes: int | None = None
     probe: str | None = None

@@ -19,7 +19,7 @@ from nursery_lab.seats.time_limits import seconds_for
 _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
 # The seats already work side by side; thread pools inside them only fight over the cores.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "PJRT_NPROC"), "1")
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 # Waits for the lab's end of a pipe to close, which even `kill -9` does, then ends the seat's whole group.
 _WATCHDOG = ("/bin/sh", "-c", "read _; kill -s KILL 0")

@@ -1,5 +1,6 @@
 """One learner's weights and optimiser, behind three compiled steps that take and give NumPy arrays."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,19 +14,20 @@ from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.learners.neural.network import Sizes, by_name, initial_weights, understand, utter
 from nursery_lab.learners.neural.objective import Batch, Mix, loss
 
+# Sums split among threads round differently, and a seat must make the same moves wherever it runs.
+# Both settings act only if they come before JAX's first computation in this process.
+os.environ["PJRT_NPROC"] = "1"
 # Handing such small steps to another thread costs more than it saves.
 jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
 
 
 def _compiler_options() -> dict[str, Any]:
-    # Sums split among threads round differently, and a seat must make the same moves wherever it runs.
-    needed: dict[str, Any] = {"xla_cpu_multi_thread_eigen": False}
     # At these sizes XLA's own loops beat the YNNPACK library's by a tenth. Not every version has the switch.
-    faster = needed | {"xla_cpu_experimental_ynn_fusion_type": ""}
+    faster: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
     try:
         jax.jit(lambda x: x).lower(0.0).compile(faster)
     except jax.errors.JaxRuntimeError:
-        return needed
+        return {}
     return faster
 
 

@@ -1,0 +1,23 @@
+import shutil
+
+import pytest
+from rig import small_run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _home_of_its_own(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NURSERY_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def sealed(tmp_path_factory):
+    """A small finished run with several checkpoints. Do not change it: take `copy`."""
+    settings = {"schedule.rounds": 6, "schedule.checkpoint_every": 2, "schedule.snapshot_every": 3}
+    return small_run(tmp_path_factory.mktemp("sealed"), settings)
+
+
+@pytest.fixture
+def copy(sealed, tmp_path):
+    return shutil.copytree(sealed.folder, tmp_path / "copy")

@@ -1,0 +1,93 @@
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+from rig import COMMAND, SMALL, contents, planted, set_flags, small_run
+
+from nursery_lab import open_run, verify
+
+ANYWHERE = {
+    "raises": "RuntimeError: out of ideas (at learners.py:",
+    "hangs": "no answer in 2 s",
+    "returns_text": "must return a Move, not str",
+    "exits": "SystemExit: 3",
+}
+IN_A_PROCESS = {
+    "dies": "status 7",
+    "crashes": "signal 11",
+    "writes_noise": "cannot be read",
+    "claims_a_huge_frame": "the limit is",
+}
+
+
+def failing(how, isolation="process"):
+    learner = {"learner.b.kind": planted("Failing"), "learner.b.how": how}
+    return learner | {"isolation": isolation, "schedule.turn_seconds": 2}
+
+
+@pytest.mark.parametrize(
+    ("isolation", "how"),
+    [*(("inline", how) for how in ANYWHERE), *(("process", how) for how in ANYWHERE | IN_A_PROCESS)],
+)
+def test_a_learner_that_fails_ends_the_run_sealed_with_the_cause(tmp_path, isolation, how):
+    before = psutil.Process().children(recursive=True)
+    result = small_run(tmp_path, failing(how, isolation)).result
+    assert (result.disposition, result.success) == ("aborted", None)
+    assert "learner b" in result.reason
+    assert (ANYWHERE | IN_A_PROCESS)[how] in result.reason
+    assert verify(tmp_path).ok
+    assert psutil.Process().children(recursive=True) == before
+
+
+@pytest.mark.parametrize(("name", "words"), [("Stillborn", "MemoryError: too big"), ("Boastful", "not finite")])
+def test_a_failure_outside_a_turn_is_sealed_too(tmp_path, name, words):
+    result = small_run(tmp_path, {"learner.a.kind": planted(name)}).result
+    assert result.disposition == "aborted"
+    assert words in result.reason
+    assert verify(tmp_path).ok
+
+
+def test_a_cause_holds_no_path(tmp_path):
+    assert "'weights.bin'" in small_run(tmp_path, failing("leaks_a_path", "inline")).result.reason
+    assert b"secret-project" not in (tmp_path / "evidence.sqlite").read_bytes()
+
+
+def test_a_seat_killed_from_outside_leaves_the_run_unsealed(tmp_path):
+    result = small_run(tmp_path, failing("is_killed")).result
+    assert result.disposition == "unfinished"
+    assert "signal 9" in result.reason
+    assert verify(tmp_path, allow_unsealed=True).ok
+
+
+@pytest.mark.parametrize("kind", ["random", "neural"])
+def test_inline_and_process_make_the_same_moves(tmp_path, kind):
+    settings = {"learner.kind": kind, "schedule.rounds": 30, "schedule.batch": 256}
+    inline, process = (small_run(tmp_path / level, settings | {"isolation": level}) for level in ("inline", "process"))
+    assert (inline.result.isolation, process.result.isolation) == ("inline", "process")
+    assert contents(inline.folder) == contents(process.folder)
+    assert {blob.name for blob in inline.folder.glob("blobs/*")} == {
+        blob.name for blob in process.folder.glob("blobs/*")
+    }
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_process_outlives_the_command(tmp_path, sent):
+    flags = set_flags(SMALL | failing("spawns_and_hangs") | {"schedule.turn_seconds": 100})
+    with subprocess.Popen([*COMMAND, "run", "--out", tmp_path, *flags], stderr=subprocess.PIPE, text=True) as command:
+        assert "spawned\n" in command.stderr
+        family = psutil.Process(command.pid).children(recursive=True)
+        command.send_signal(sent)
+        assert command.wait(30) == (-sent if sent == signal.SIGKILL else 1)
+    assert len(family) >= 3
+    _, alive = psutil.wait_procs(family, timeout=3)
+    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+    assert open_run(tmp_path).result.disposition == "unfinished"
+    assert verify(tmp_path, allow_unsealed=True).ok
+
+
+def test_a_seat_imports_nothing_of_the_lab_but_core_and_its_host():
+    code = "import sys, nursery_lab.seats.child, nursery_lab.learners.random; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {name.split(".")[1] for name in loaded if name.startswith("nursery_lab.")} == {"core", "seats", "learners"}
