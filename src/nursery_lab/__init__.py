@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from nursery_lab.core.options import Options
     from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Turn
     from nursery_lab.lab.api import Run, open_run, run
+    from nursery_lab.lab.measuring import measure
     from nursery_lab.lab.verifying import verify
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "Setup",
     "Term",
     "Turn",
+    "measure",
     "open_run",
     "run",
     "verify",
@@ -41,6 +43,7 @@ _HOMES = {
     "core.options": ("Options",),
     "core.play": ("NOTHING", "Move", "Outcome", "Refusal", "Turn"),
     "lab.api": ("Run", "open_run", "run"),
+    "lab.measuring": ("measure",),
     "lab.verifying": ("verify",),
 }
 
