@@ -18,7 +18,8 @@ class NeuralOptions(Options):
     learning_rate: float = Field(0.006, ge=0, le=1, description="Adam's step size; 0 leaves it untrained")
     imitation: float = Field(1.0, ge=0, le=100, description="weight of saying what it understood")
     speaker_entropy: float = Field(0.1, ge=0, le=100, description="the speaker's first bonus for exploring")
-    explore_rounds: int = Field(1000, ge=1, description="rounds over which that bonus falls to 0")
+    final_entropy: float = Field(-0.04, ge=-100, le=100, description="its last; below 0, synonyms are dropped")
+    anneal_rounds: int = Field(1400, ge=1, description="rounds from the first bonus to the last")
     listener_entropy: float = Field(0.05, ge=0, le=100, description="the listener's bonus for exploring")
 
 
@@ -71,7 +72,8 @@ class Neural(Namer):
             picks=self._filled(heard.picks if heard else None, (), np.int32),
             heard_rewards=self._rewards(heard),
         )
-        exploring = options.speaker_entropy * max(0.0, 1 - self.round / options.explore_rounds)
+        annealed = min(self.round / options.anneal_rounds, 1.0)
+        exploring = options.speaker_entropy + annealed * (options.final_entropy - options.speaker_entropy)
         self._policy.update(batch, options.learning_rate, Mix(exploring, options.listener_entropy, options.imitation))
 
     def _filled(self, array: Array | None, shape: tuple[int, ...], dtype: type) -> Array:
