@@ -2,10 +2,7 @@
 
 from collections import Counter
 
-import numpy as np
-
 from nursery_lab.analysis.episodes import Episodes
-from nursery_lab.core.arrays import Array
 
 Code = dict[int, tuple[int, ...]]
 
@@ -16,7 +13,6 @@ def usual_messages(episodes: Episodes) -> Code:
     return {target: message for (target, message), _ in reversed(counts.most_common())}
 
 
-def agreement(first: Code, second: Code) -> Array:
+def agreement(first: Code, second: Code) -> dict[int, bool]:
     """For each object that both speakers named, whether they sent the same message. Silence is not one."""
-    both = sorted(first.keys() & second.keys())
-    return np.array([first[target] == second[target] and max(first[target]) >= 0 for target in both], bool)
+    return {one: first[one] == second[one] and max(first[one]) >= 0 for one in first.keys() & second.keys()}

@@ -1,20 +1,33 @@
 """A run's result, computed from its evidence alone."""
 
 from collections import Counter
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import Literal
 
 import msgspec
 
+from nursery_lab.analysis.agreement import Fork
 from nursery_lab.analysis.codes import agreement, usual_messages
-from nursery_lab.analysis.episodes import Episodes, read_probes
+from nursery_lab.analysis.curves import Curve, learning_curves
+from nursery_lab.analysis.episodes import DIRECTIONS, Probes, read_probes
+from nursery_lab.analysis.findings import judge_language, untested
+from nursery_lab.analysis.integrity import channel_clean, evidence_intact
+from nursery_lab.analysis.judging import Finding
+from nursery_lab.analysis.language import language_metrics
+from nursery_lab.analysis.thresholds import Thresholds
+from nursery_lab.analysis.trial import Trial, success
+from nursery_lab.analysis.validity import Forecast
+from nursery_lab.analysis.verdict import Verdict, verdict
+from nursery_lab.core.options import parse
 from nursery_lab.evidence.layout import RUN_LOG
-from nursery_lab.metrics.intervals import Estimate, clustered_share
+from nursery_lab.evidence.verifier import Verification
+from nursery_lab.metrics.intervals import Estimate
+from nursery_lab.metrics.score import Score
+from nursery_lab.records import probes as names
 from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Track
 from nursery_lab.records.record import Record
 
 Disposition = Literal["valid", "unfinished", "aborted", "invalid"]
-
-DIRECTIONS = ("a_to_b", "b_to_a")
 
 
 class Result(msgspec.Struct, frozen=True, kw_only=True):
@@ -24,37 +37,77 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     reason: str | None
     track: Track
     isolation: str
-    objects: int | None
-    episodes: int
-    train_seconds: float | None
+    objects: int | None = None
+    episodes: int | None = None
+    train_seconds: float | None = None
     chance: float | None
-    success: dict[str, dict[str, Estimate | None] | None] | None
-    same_message: float | None
-    refusals: dict[str, dict[str, int]]
-    findings: dict[str, Any] | None = None
-    verdict: str | None = None
+    success: dict[str, dict[str, Estimate | None] | None] | None = None
+    same_message: float | None = None
+    findings: dict[str, Finding]
+    verdict: Verdict | None = None
     key: str | None
+    refusals: dict[str, dict[str, int]] = {}
+    metrics: dict[str, dict[str, Score]] | None = None
+    forecasts: dict[str, list[Forecast]] | None = None
+    forks: list[Fork] | None = None
 
 
-def analyse(record: Record) -> Result:
-    manifest, catalogue = record.manifest, record.catalogue
-    disposition, reason = _ending(record)
-    trained = record.first(RUN_LOG, kind="trained")
-    probes = read_probes(record) if disposition == "valid" else {}
-    return Result(
-        disposition=disposition,
-        reason=reason,
+@dataclass(frozen=True)
+class Analysis:
+    """The result, and what a report needs beside it. Unless the verifier accepts the logs, all of that is empty."""
+
+    result: Result
+    verification: Verification
+    probes: Probes = field(default_factory=dict)
+    curves: dict[str, Curve] = field(default_factory=dict)
+
+
+def analyse(record: Record, verification: Verification) -> Analysis:
+    manifest, intact = record.manifest, evidence_intact(verification)
+    bare = Result(
+        disposition="invalid",
+        reason=_as_reason(intact),
         track=manifest.track,
         isolation=manifest.isolation,
-        objects=len(catalogue.held_out) if catalogue else None,
-        episodes=(trained.body.episodes or 0) if trained else _episodes_dealt(record),
-        train_seconds=(trained.body.microseconds or 0) / 1e6 if trained else None,
         chance=manifest.chance,
-        success={pool: _success(probes.get(pool)) for pool in ("seen", "held_out")} if probes else None,
-        same_message=_same_message(probes.get("seen", {})),
-        refusals=_refusals(record),
+        findings=untested("The evidence cannot be trusted.") | {"evidence_intact": intact},
         key=record.head.key,
     )
+    if not verification.ok:
+        return Analysis(bare, verification)
+
+    disposition, reason = _ending(record)
+    probes = read_probes(record) if disposition == "valid" else {}
+    trial = _trial(record, probes)
+    seen = probes.get(names.SEEN, {})
+    curves = learning_curves(record, {way: usual_messages(episodes) for way, episodes in seen.items()})
+    findings = untested("The run has no probes." if disposition == "valid" else f"The run is {disposition}.")
+    judged, forecasts, forks = judge_language(trial) if trial else ({}, None, None)
+    findings |= judged | {"channel_clean": channel_clean(record, trial), "evidence_intact": intact}
+    if disposition == "valid" and findings["channel_clean"].status == "fail":
+        disposition, reason = "invalid", _as_reason(findings["channel_clean"])
+    trained = record.first(RUN_LOG, kind="trained")
+    result = msgspec.structs.replace(
+        bare,
+        disposition=disposition,
+        reason=reason,
+        objects=len(record.catalogue.held_out) if record.catalogue else None,
+        episodes=trained.body.episodes if trained else _episodes_dealt(record),
+        train_seconds=(trained.body.microseconds or 0) / 1e6 if trained else None,
+        success={pool: _success(probes, pool) for pool in (names.SEEN, names.HELD_OUT)} if probes else None,
+        same_message=_same_message(probes),
+        findings=findings,
+        verdict=verdict(findings) if disposition == "valid" and record.catalogue else None,
+        refusals=_refusals(record),
+        metrics={way: language_metrics(record, trial, way, curves.get(way)) for way in trial.ways} if trial else None,
+        forecasts=forecasts,
+        forks=forks,
+    )
+    return Analysis(result, verification, probes, curves)
+
+
+def _as_reason(finding: Finding) -> str:
+    return finding.sentence[0].lower() + finding.sentence[1:-1]
 
 
 def _ending(record: Record) -> tuple[Disposition, str | None]:
@@ -64,21 +117,32 @@ def _ending(record: Record) -> tuple[Disposition, str | None]:
     return ("valid", None) if seal.ending == "finished" else (seal.ending, seal.reason)
 
 
+def _trial(record: Record, probes: Probes) -> Trial | None:
+    """A run that stated no thresholds beforehand is not judged by ones chosen afterwards."""
+    manifest = record.manifest
+    if not (probes and record.catalogue and manifest.chance and "thresholds" in manifest.experiment):
+        return None
+    lexicons = {seat: record.lexicon(seat) or [] for seat in manifest.seats}
+    thresholds = parse(Thresholds, manifest.experiment["thresholds"], "thresholds")
+    return Trial(record.catalogue, manifest.chance, probes, lexicons, thresholds)
+
+
 def _episodes_dealt(record: Record) -> int:
     return sum(entry.body.episodes or 0 for entry in record.entries(WORLD_LOG, kind="scene", phase="training"))
 
 
-def _success(ways: dict[str, Episodes] | None) -> dict[str, Estimate | None] | None:
-    if not ways:
+def _success(probes: Probes, pool: str) -> dict[str, Estimate | None] | None:
+    if not (ways := probes.get(pool)):
         return None
-    return {way: clustered_share(ways[way].success, ways[way].object) if way in ways else None for way in DIRECTIONS}
+    return {way: success(ways[way]) if way in ways else None for way in DIRECTIONS}
 
 
-def _same_message(ways: dict[str, Episodes]) -> float | None:
+def _same_message(probes: Probes) -> float | None:
+    ways = probes.get(names.SEEN, {})
     if set(ways) != set(DIRECTIONS):
         return None
     same = agreement(*(usual_messages(ways[way]) for way in DIRECTIONS))
-    return float(same.mean()) if len(same) else None
+    return sum(same.values()) / len(same) if same else None
 
 
 def _refusals(record: Record) -> dict[str, dict[str, int]]:

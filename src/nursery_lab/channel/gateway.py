@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nursery_lab.channel.edits import apply_edit, offered
 from nursery_lab.channel.rules import check_claims, rule
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import Array, Arrays, digest
 from nursery_lab.core.carrier import Carrier
+from nursery_lab.core.edits import Edit, EditName
 from nursery_lab.core.errors import Invalid
 from nursery_lab.core.frames import Seat
 from nursery_lab.core.play import Heard, Outcome, Refusal, Step, Turn
@@ -49,13 +51,20 @@ class Gateway:
         self.letters: list[Letter] = []
         self._interpretations: dict[int | None, list[Ref]] = defaultdict(list)  # by lane
 
+    def edits(self) -> set[EditName]:
+        """The interventions that every channel can take."""
+        return set.intersection(*(set(offered(carrier)) for carrier in self._carriers.values()))
+
     def clear(self) -> None:
         """Forget what waits, so that a test starts from silence."""
         self.letters.clear()
         self._interpretations.clear()
 
-    def take(self, step: Step, asks: Sequence[Ask]) -> list[Array | None]:
-        """Play one step in every lane at once. Returns each public move, in its normal form."""
+    def take(self, step: Step, asks: Sequence[Ask], edit: Edit | None, rng: np.random.Generator) -> list[Array | None]:
+        """Play one step in every lane at once. Returns each public move, in its normal form.
+
+        With an `edit`, hearers get the edited message, and both versions are recorded.
+        """
         inboxes = [self._inbox(ask.place.lane, step.role) for ask in asks]
         turns = [_turn(step, ask, inbox) for ask, inbox in zip(asks, inboxes, strict=True)]
         for ask, turn in zip(asks, turns, strict=True):
@@ -69,6 +78,9 @@ class Gateway:
                 self._interpretations[place.lane].append(noted)
             if public is not None and step.sends:
                 stamp = self._recorder.message(place, step, public, noted)
+                if edit:
+                    edited = apply_edit(edit, self._carriers[step.channel], public, rng)
+                    public, stamp = edited.content, self._recorder.edit(place, edit, edited, stamp.ref)
                 heard = Heard(step.channel, step.role, public.copy())
                 sent += [Letter(place.lane, role, heard, stamp) for role in step.heard_by]
             elif public is not None:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.carrier import Carrier, Ruling
+from nursery_lab.core.edits import Edited, EditName
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import NOTHING, Reason
@@ -33,6 +34,9 @@ class Tokens(Carrier):
                 f"length {self._length}. Raise channel.max_repeats or channel.symbols."
             )
         self.limits = {"symbols": self._symbols, "length": self._length, "max_repeats": self._repeats}
+        self.edits = (
+            ("random", "mask", "substitute", "reorder") if self._length > 1 else ("random", "mask", "substitute")
+        )
 
     @cached_property
     def capacity_bits(self) -> float:  # type: ignore[override]
@@ -63,6 +67,21 @@ class Tokens(Carrier):
         for rows in faults.values():
             message[rows] = NOTHING
         return Ruling(message, faults)
+
+    def edit(self, name: EditName, sent: Array, donor: Array, rng: np.random.Generator) -> Edited:
+        if name == "random":
+            return Edited(rng.integers(self._symbols, size=(len(sent), self._length), dtype=np.int16))
+        rows, content = np.arange(len(sent)), sent.copy()
+        position = rng.integers(self._length, size=len(sent), dtype=np.int8)
+        if name == "substitute":
+            content[rows, position] = sent[donor, position]
+            return Edited(content, {"position": position, "donor": donor})
+        if name == "mask":
+            content[rows, position] = NOTHING
+        else:
+            other = (position + rng.integers(1, self._length, size=len(sent))) % self._length
+            content[rows, position], content[rows, other] = sent[rows, other], sent[rows, position]
+        return Edited(content, {"position": position})
 
     def _fault_of_whole(self, attempt: Array, episodes: int) -> Reason | None:
         if attempt.dtype.kind not in "iu":

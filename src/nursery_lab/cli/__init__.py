@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from nursery_lab.cli import check, measure, play, start
+from nursery_lab.cli import calibrate, check, measure, play, start
 from nursery_lab.core.errors import BadInput, Interrupted
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.command("run")(play.run)
 app.command("verify")(check.verify)
 app.command("measure")(measure.measure)
+app.command("calibrate")(calibrate.calibrate)
 app.command("init")(start.init)
 app.command("list")(start.list_kinds)
 

@@ -4,7 +4,9 @@ import shlex
 from collections.abc import Iterator
 
 from nursery_lab.analysis.audit import glossary, term_name
-from nursery_lab.analysis.result import DIRECTIONS, Result
+from nursery_lab.analysis.episodes import DIRECTIONS
+from nursery_lab.analysis.result import Result
+from nursery_lab.analysis.verdict import SENTENCES
 from nursery_lab.core.lexicon import Use
 from nursery_lab.lab.api import Run
 from nursery_lab.metrics.intervals import Estimate
@@ -15,7 +17,8 @@ _TERMS_SHOWN = 6
 
 def summarise(run: Run) -> str:
     with open_record(run.folder) as record:
-        sections = [_overview(run.result), _success(run.result), _lexicons(record), _evidence(run)]
+        lexicons = _lexicons(record) if run.result.findings["evidence_intact"].status == "pass" else ()
+        sections = [_overview(run.result), _success(run.result), lexicons, _verdict(run.result), _evidence(run)]
         return "\n\n".join(text for lines in sections if (text := "\n".join(lines)))
 
 
@@ -23,7 +26,8 @@ def _overview(result: Result) -> Iterator[str]:
     if result.disposition != "valid":
         yield f"The run is {result.disposition}: {result.reason}."
     took = "" if result.train_seconds is None else f" in {result.train_seconds:.1f} s"
-    yield f"{result.episodes:,} episodes{took}. Track: {result.track}. Isolation: {result.isolation}."
+    played = "" if result.episodes is None else f"{result.episodes:,} episodes{took}. "
+    yield f"{played}Track: {result.track}. Isolation: {result.isolation}."
     for seat, reasons in result.refusals.items():
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
         yield f"Warning: the gateway refused moves of learner {seat}: {counts}."
@@ -60,6 +64,14 @@ def _lexicons(record: Record) -> Iterator[str]:
         yield f"{seat.upper()}'s ledger, {use}: the {len(shown)} most used of {len(glosses)} terms, in outside words"
         for gloss in shown:
             yield f"  {term_name(gloss.term):<10} {', '.join(map(str, gloss.senses))}"
+
+
+def _verdict(result: Result) -> Iterator[str]:
+    if result.verdict:
+        yield f"Verdict: {result.verdict}. {SENTENCES[result.verdict]}"
+    for status in ("pass", "fail", "inconclusive", "not_run"):
+        if named := [name for name, finding in result.findings.items() if finding.status == status]:
+            yield f"  {status:<14}{', '.join(named)}"
 
 
 def _evidence(run: Run) -> Iterator[str]:

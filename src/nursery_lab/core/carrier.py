@@ -4,8 +4,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from nursery_lab.core import options
 from nursery_lab.core.arrays import Array
+from nursery_lab.core.edits import Edited, EditName
 from nursery_lab.core.play import Reason
 
 
@@ -29,6 +32,9 @@ class Carrier(ABC):
     capacity_bits: float
     """The most that one message can carry, counting the empty message."""
 
+    edits: tuple[EditName, ...] = ()
+    """The interventions that it can make inside a message."""
+
     @abstractmethod
     def __init__(self, options: Any) -> None: ...
 
@@ -39,3 +45,7 @@ class Carrier(ABC):
     @abstractmethod
     def rule(self, attempt: Array, episodes: int) -> Ruling:
         """Judge any array. Equal messages must come out as equal bytes, whatever form they came in."""
+
+    def edit(self, name: EditName, sent: Array, donor: Array, rng: np.random.Generator) -> Edited:
+        """Make one of `edits`. `donor` gives each episode another row to borrow from."""
+        raise NotImplementedError(name)

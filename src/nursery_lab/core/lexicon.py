@@ -7,6 +7,7 @@ import msgspec
 from nursery_lab.core.arrays import Array
 
 Use = Literal["speaking", "listening"]
+USES: tuple[Use, ...] = ("speaking", "listening")
 Event = Literal["first_use", "revised", "contradicted", "abandoned", "held"]
 
 

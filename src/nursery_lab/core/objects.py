@@ -1,8 +1,9 @@
 """The things that learners talk about, in the user's words. None of this reaches a learner."""
 
 import msgspec
+import numpy as np
 
-from nursery_lab.core.arrays import Array
+from nursery_lab.core.arrays import Array, Arrays
 
 
 class Attribute(msgspec.Struct, frozen=True):
@@ -40,5 +41,16 @@ class Catalogue(msgspec.Struct, frozen=True):
 
     def feature_table(self) -> Array:
         """(objects, features) booleans: each object as a learner sees it."""
-        table: Array = self.objects.codes[:, self.features[:, 0]] == self.features[:, 1]
-        return table
+        return self.features_of(self.objects.codes)
+
+    def features_of(self, codes: Array) -> Array:
+        """(..., attributes) codes to (..., features) booleans."""
+        features: Array = codes[..., self.features[:, 0]] == self.features[:, 1]
+        return features
+
+    def candidate_codes(self, scene: Arrays) -> Array:
+        """(episodes, candidates, attributes) for a scene."""
+        codes: Array = self.objects.codes[scene["candidates"]]
+        if "vary" in scene:
+            codes[np.arange(len(codes)), :, scene["vary"]] = scene["values"]
+        return codes

@@ -13,15 +13,24 @@ from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.objects import Catalogue
 from nursery_lab.core.play import Step
 
+MOST_CANDIDATES = 1024
+
 
 class Deal(msgspec.Struct, frozen=True, omit_defaults=True):
     """Which scenes are wanted. Training uses the defaults; a world with a catalogue honours the rest.
 
+    pool: where targets come from, and their distractors unless another field says otherwise.
     even: make each object the target equally often.
+    repeats: this many episodes in a row share their candidates, and take turns among them as target.
+    vary: the candidates are the target with each value of this attribute, whether or not such objects exist.
+    everything: every object is a candidate, up to `MOST_CANDIDATES`.
     """
 
-    pool: Literal["seen", "held_out"] = "seen"
+    pool: Literal["seen", "held_out", "any"] = "seen"
     even: bool = False
+    repeats: int = 1
+    vary: int | None = None
+    everything: bool = False
 
 
 class World(ABC):
@@ -44,7 +53,10 @@ class World(ABC):
 
     chance: float | None = None
     catalogue: Catalogue | None = None
-    """Set where a scene holds `candidates` (object numbers) and `target` (one's place among them)."""
+    """Set where a scene holds `candidates` (object numbers) and `target` (one's place among them).
+
+    With `Deal.vary`, it also holds `vary` (the attribute) and `values` (that attribute's, for each candidate).
+    """
 
     @abstractmethod
     def __init__(self, options: Any, rng: np.random.Generator) -> None:

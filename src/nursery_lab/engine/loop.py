@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from nursery_lab.channel.gateway import Ask, Gateway, Result
 from nursery_lab.core import frames, seeds
 from nursery_lab.core.arrays import Arrays
+from nursery_lab.core.edits import Edit
 from nursery_lab.core.play import Outcome
 from nursery_lab.core.world import Deal, World
 from nursery_lab.engine.schedule import Lane
-from nursery_lab.records.entries import Phase, Place
+from nursery_lab.records.entries import Phase, Place, Test
 from nursery_lab.records.recorder import Recorder
 
 
@@ -24,12 +25,20 @@ class Room:
 
 @dataclass(frozen=True)
 class Round:
-    """A training round; or, with a `probe` name, a test in which no seat gets an outcome or learns."""
+    """A training round; or, with a `probe` name, a test in which no seat gets an outcome or learns.
+
+    scenes: the name and number of the random stream that deals it.
+    """
 
     number: int
     lanes: Sequence[Lane]
+    scenes: tuple[str, int]
     probe: str | None = None
     deal: Deal = field(default_factory=Deal)
+    edit: Edit | None = None
+
+    def test(self) -> Test | None:
+        return Test(self.probe, self.deal, self.edit.name if self.edit else None) if self.probe else None
 
     def place(self, step: int | None = None, lane: Lane | None = None, role: str | None = None) -> Place:
         phase: Phase = "probes" if self.probe else "training"
@@ -40,10 +49,10 @@ class Round:
 def play_round(room: Room, round_: Round, states: dict[int, Arrays]) -> list[Arrays]:
     """Play one round, update each lane's state, and return the outcomes."""
     world, lanes = room.world, round_.lanes
-    rng = seeds.stream(room.seed, "probes" if round_.probe else "scenes", round_.number)
+    rng = seeds.stream(room.seed, *round_.scenes)
     scenes = [world.deal(states.get(lane.index, {}), lane.episodes, round_.deal, rng) for lane in lanes]
     for lane, scene in zip(lanes, scenes, strict=True):
-        room.recorder.scene(round_.place(lane=lane), scene, lane.cast, lane.episodes, round_.deal, round_.probe)
+        room.recorder.scene(round_.place(lane=lane), scene, lane.cast, lane.episodes, round_.test())
     outcomes: list[Arrays] = []
     for index, step in enumerate(world.script):
         if step.verb == "settle":
@@ -52,7 +61,7 @@ def play_round(room: Room, round_: Round, states: dict[int, Arrays]) -> list[Arr
             room.gateway.settle(round_.place(index), results)
             continue
         asks = [_ask(world, round_, index, *pair) for pair in zip(lanes, scenes, strict=True)]
-        publics = room.gateway.take(step, asks)
+        publics = room.gateway.take(step, asks, round_.edit, rng)
         scenes = [world.apply(scene, step, public) for scene, public in zip(scenes, publics, strict=True)]
     if not round_.probe:
         room.gateway.gather_claims(round_.place(), frames.Learn())

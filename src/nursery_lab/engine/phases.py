@@ -56,7 +56,7 @@ def train(room: Room, schedule: Schedule, watch: Watcher) -> Snapshots:
             _snapshot(room, number, states)
         if number and number % options.checkpoint_every == 0:
             room.recorder.checkpoint()
-        outcomes = play_round(room, Round(number, schedule.training_lanes(number)), states)
+        outcomes = play_round(room, Round(number, schedule.training_lanes(number), ("scenes", number)), states)
         watch(Progress("training", number + 1, options.rounds, _success(outcomes)))
     room.recorder.commit()
     room.recorder.trained(options.rounds, options.rounds * options.batch, time.perf_counter() - started)
@@ -67,16 +67,18 @@ def train(room: Room, schedule: Schedule, watch: Watcher) -> Snapshots:
 
 
 def probe(room: Room, schedule: Schedule, trained: Snapshots, watch: Watcher) -> None:
-    probes = list(plan_probes(room.world, schedule.options.test_episodes))
+    probes = plan_probes(room.world, schedule.options.test_episodes, room.gateway.edits())
     restores = {name: frames.Restore(state) for name, state in trained.items() if state is not None}
     number = schedule.options.rounds
     for done, test in enumerate(probes):
         watch(Progress("testing", done, len(probes)))
         ask_all(room.seats, restores, frames.Done)
-        for episodes in schedule.portions(test.episodes):
-            room.gateway.clear()
-            play_round(room, Round(number, schedule.test_lanes(episodes), test.name, test.deal), {})
-            number += 1
+        for portion, episodes in enumerate(schedule.portions(test.episodes, test.deal)):
+            if lanes := schedule.test_lanes(episodes, test.own_speaker):
+                room.gateway.clear()
+                scenes = (f"probe {test.scenes}", portion)
+                play_round(room, Round(number, lanes, scenes, test.name, test.deal, test.edit), {})
+                number += 1
 
 
 def _snapshot(room: Room, rounds_played: int, states: Mapping[int, Arrays]) -> Snapshots:

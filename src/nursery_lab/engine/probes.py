@@ -1,21 +1,51 @@
-"""The tests that follow training."""
+"""The tests that follow training. Those on one set of scenes are dealt alike, so they can be compared in pairs."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
+from nursery_lab.core.edits import Edit, EditName
 from nursery_lab.core.world import Deal, World
+from nursery_lab.records import probes as names
+
+_SAME_SCENE = 20
 
 
 @dataclass(frozen=True)
 class Probe:
-    name: str
+    scenes: str
     deal: Deal
     episodes: int
+    edit: Edit | None = None
+    own_speaker: bool = False
+
+    @property
+    def name(self) -> str:
+        return names.edited(self.scenes, self.edit.name if self.edit else None)
 
 
-def plan_probes(world: World, episodes: int) -> Iterator[Probe]:
+def plan_probes(world: World, episodes: int, offered: Collection[EditName]) -> list[Probe]:
     if world.catalogue is None or episodes == 0:
-        return
-    yield Probe("seen", Deal(even=True), episodes)
-    if world.catalogue.held_out.any():
-        yield Probe("held_out", Deal(pool="held_out", even=True), episodes)
+        return []
+    attributes, held_out = len(world.catalogue.objects.attributes), bool(world.catalogue.held_out.any())
+    return [probe for probe in _every(attributes, held_out, episodes) if not probe.edit or probe.edit.name in offered]
+
+
+def _every(attributes: int, held_out: bool, episodes: int) -> Iterator[Probe]:
+    half = -(-episodes // 2)
+    yield from _edited(names.SEEN, Deal(even=True), episodes, None, "mute", "constant", "random", "shuffle")
+    yield Probe(names.OWN_SPEAKER, Deal(even=True), episodes, own_speaker=True)
+    grouped = -(-episodes // _SAME_SCENE) * _SAME_SCENE
+    for edit in (None, Edit("shuffle", within=_SAME_SCENE)):
+        yield Probe(names.SAME_SCENE, Deal(repeats=_SAME_SCENE), grouped, edit)
+    for attribute in range(attributes):
+        near = Deal(even=True, vary=attribute)
+        yield from _edited(names.near(attribute), near, half, None, "mask", "substitute", "reorder")
+    yield Probe(names.ALL_SEEN, Deal(even=True, everything=True), half)
+    yield from _edited(names.ALL_ANY, Deal(pool="any", even=True, everything=True), episodes, "substitute")
+    if held_out:
+        yield Probe(names.HELD_OUT, Deal(pool="held_out", even=True), episodes)
+        yield Probe(names.ALL_HELD_OUT, Deal(pool="held_out", even=True, everything=True), half)
+
+
+def _edited(scenes: str, deal: Deal, episodes: int, *edits: EditName | None) -> Iterator[Probe]:
+    return (Probe(scenes, deal, episodes, Edit(name) if name else None) for name in edits)

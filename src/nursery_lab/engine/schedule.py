@@ -11,9 +11,9 @@ from pydantic import Field
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.frames import MOST_BYTES
 from nursery_lab.core.options import Options
-from nursery_lab.core.world import World
+from nursery_lab.core.world import MOST_CANDIDATES, Deal, World
 
-_TEST_TURN_BYTES = 8 * 2**20
+_TEST_TURN_BYTES = 16 * 2**20
 
 
 class ScheduleOptions(Options):
@@ -53,16 +53,23 @@ class Schedule:
         self._casts = [dict(zip(world.roles, order, strict=True)) for order in orders]
         self.lane_episodes = -(-options.batch // len(orders))
         self._episode_bytes = 4 * sum(math.prod(shape) for shape in world.shapes.values())
+        catalogue = world.catalogue
+        self._everything_bytes = (
+            4 * min(len(catalogue.held_out), MOST_CANDIDATES) * len(catalogue.features) if catalogue else 0
+        )
         if self.lane_episodes * self._episode_bytes > MOST_BYTES // 2:
             raise BadInput(
                 f"schedule.batch is {options.batch}, which makes one turn larger than {MOST_BYTES // 2**21} MB. "
                 "Lower schedule.batch, or make the world's scenes smaller."
             )
 
-    def portions(self, episodes: int) -> list[int]:
+    def portions(self, episodes: int, deal: Deal) -> list[int]:
         """A test's episodes, split into rounds that each fit easily in a frame."""
-        most = max(_TEST_TURN_BYTES // max(self._episode_bytes, 1), 1)
-        return [min(most, episodes - start) for start in range(0, episodes, most)]
+        size = max(self._episode_bytes, self._everything_bytes * deal.everything, 1)
+        most = max(_TEST_TURN_BYTES // size // deal.repeats, 1) * deal.repeats
+        count = -(-episodes // most)  # as even as can be, since a lone episode has none to borrow from
+        each = -(-episodes // (count * deal.repeats)) * deal.repeats
+        return [min(each, episodes - start) for start in range(0, episodes, each)]
 
     def training_lanes(self, round_: int) -> list[Lane]:
         """The batch, shared among the castings. With a batch of one, they take turns."""
@@ -71,5 +78,9 @@ class Schedule:
             return [Lane(round_ % count, self._casts[round_ % count], batch)]
         return [Lane(n, cast, (batch + count - 1 - n) // count) for n, cast in enumerate(self._casts)]
 
-    def test_lanes(self, episodes: int) -> list[Lane]:
-        return [Lane(n, cast, episodes) for n, cast in enumerate(self._casts)]
+    def test_lanes(self, episodes: int, own_speaker: bool) -> list[Lane]:
+        """With `own_speaker`, each seat holds every role; that needs seats that have played them all."""
+        if not own_speaker:
+            return [Lane(n, cast, episodes) for n, cast in enumerate(self._casts)]
+        seats = self._casts[0].values() if len(self._casts) > 1 else ()
+        return [Lane(n, dict.fromkeys(self._casts[0], seat), episodes) for n, seat in enumerate(seats)]

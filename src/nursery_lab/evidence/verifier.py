@@ -1,17 +1,15 @@
 """Checks chains, roots, references, blobs, signatures and the seal. It runs no code from the folder."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from hashlib import sha256
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, NoReturn
+from typing import Any, Literal
 
 import msgspec
 
-from nursery_lab.evidence.layout import FORMAT, RUN_LOG, Head, Ref, canonical
-from nursery_lab.evidence.merkle import Tree, leaf_hash
+from nursery_lab.evidence.layout import FORMAT, RUN_LOG, Head
 from nursery_lab.evidence.notes import BadNote, Checkpoint, VerifierKey
-from nursery_lab.evidence.reader import Reader, Row, Unreadable, read
+from nursery_lab.evidence.reader import Reader, Unreadable, read
+from nursery_lab.evidence.walk import Fault, Rules, Walk
 
 
 class Problem(msgspec.Struct, frozen=True):
@@ -32,22 +30,6 @@ class Verification(msgspec.Struct, frozen=True):
     key: str | None
 
 
-class _Fault(Exception):
-    pass
-
-
-class _Body(msgspec.Struct):
-    log: str
-    seq: int
-    prev: str | None
-    kind: str
-    salt: Annotated[str, msgspec.Meta(min_length=32, max_length=32)]
-    data: str | None
-    refs: tuple[Ref, ...] = ()
-    blobs: tuple[str, ...] = ()
-    heads: dict[str, Head] | None = None
-
-
 class _Manifest(msgspec.Struct):
     kind: Literal["manifest"]
     format: int
@@ -56,29 +38,29 @@ class _Manifest(msgspec.Struct):
     key: str
 
 
-def _no_floats(_: str) -> NoReturn:
-    raise ValueError("a float")
+class _Heads(msgspec.Struct):
+    heads: dict[str, Head]
 
 
-_any_json = msgspec.json.Decoder(float_hook=_no_floats).decode
-_body = msgspec.json.Decoder(_Body).decode
-
-
-def verify(folder: Path, *, key: VerifierKey | None = None, allow_unsealed: bool = False) -> Verification:
-    audit = _Audit(key)
+def verify(
+    folder: Path, rules: Callable[[], Rules[Any]], *, key: VerifierKey | None = None, allow_unsealed: bool = False
+) -> Verification:
+    """Check a folder, and hold its entries to `rules`. It stops at the first fault."""
+    audit, problems = _Audit(key), []
     try:
         with read(folder) as reader:
-            audit.check(reader)
+            audit.check(reader, rules())
+        if not (audit.sealed or allow_unsealed):
+            raise Fault(RUN_LOG, None, "there is no seal: the run is unfinished, or was cut back")
+    except Fault as fault:
+        problems.append(Problem(*fault.args))
     except Unreadable as error:
-        audit.problems.append(Problem(None, None, str(error)))
-    if not (audit.sealed or allow_unsealed or audit.problems):
-        audit.problems.append(Problem(RUN_LOG, None, "there is no seal: the run is unfinished, or was cut back"))
-    ok = not audit.problems
+        problems.append(Problem(None, None, str(error)))
     return Verification(
-        ok=ok,
-        trust="key" if ok and key else "none",
+        ok=not problems,
+        trust="key" if key and not problems else "none",
         sealed=audit.sealed,
-        problems=audit.problems,
+        problems=problems,
         warnings=audit.warnings,
         entries=audit.entries,
         key=str(audit.key) if audit.key else None,
@@ -90,132 +72,76 @@ class _Audit:
         self.key = key
         self.sealed = False
         self.entries = 0
-        self.problems: list[Problem] = []
         self.warnings: list[str] = []
-        self._blobs: set[str] = set()
-        self._heads: dict[str, list[Head]] = defaultdict(list)
 
-    def check(self, reader: Reader) -> None:
-        self._reader = reader
-        self._first_fault(RUN_LOG, self._run_log())
-        if self.problems:
-            return
-        for log in sorted({*self._heads, *reader.logs()} - {RUN_LOG}, key=str):
-            self._first_fault(str(log), self._bound_log(log))
-        if not self.problems:
-            self.warnings += [f"no entry names blob {name}" for name in sorted(reader.blob_names() - self._blobs)]
-
-    def _first_fault(self, log: str, progress: Iterator[int]) -> None:
-        """Run a check that yields each position before it examines it."""
-        seq = None
-        try:
-            for seq in progress:  # noqa: B007
-                pass
-        except (_Fault, Unreadable) as fault:
-            self.problems.append(Problem(log, seq, str(fault)))
-
-    def _run_log(self) -> Iterator[int]:
-        notes = dict(self._reader.checkpoints())
-        tree, previous, last_kind = Tree(), None, ""
-        yield 0
-        for row in self._reader.rows(RUN_LOG):
-            yield tree.size
-            if tree.size == 0:
-                origin, key = self._manifest(row)
-            body, previous = self._entry(RUN_LOG, row, tree, previous)
+    def check(self, reader: Reader, rules: Rules[Any]) -> None:
+        origin, key = self._manifest(reader)
+        walk, notes = Walk(reader, rules), dict(reader.checkpoints())
+        run, bound, last_kind = walk.tree(RUN_LOG), set[str](), ""
+        while entry := walk.step(RUN_LOG):
+            seq, kind = entry.body.seq, entry.body.kind
             if self.sealed:
-                raise _Fault("it follows the seal")
-            if last_kind == "heads" and body.kind != "seal" and notes.pop(tree.size - 1, None) is None:
-                raise _Fault("the checkpoint on the heads before it is missing")
-            if body.kind == "seal" and last_kind != "heads":
-                raise _Fault("the seal does not follow a heads entry")
-            if body.kind == "heads":
-                self._take_heads(body.heads or {})
-            if tree.size in notes:
-                self._signature(key, notes[tree.size], Checkpoint(origin, tree.size, tree.root()))
-            self.sealed = body.kind == "seal"
-            last_kind = body.kind
-        if tree.size == 0:
-            raise _Fault("there is no manifest")
-        if last_kind in ("heads", "seal") and notes.pop(tree.size, None) is None:
-            raise _Fault("the checkpoint that ends on it is missing")
+                raise Fault(RUN_LOG, seq, "it follows the seal")
+            if kind == "seal" and last_kind != "heads":
+                raise Fault(RUN_LOG, seq, "the seal does not follow a heads entry")
+            if last_kind == "heads" and kind != "seal" and notes.pop(seq, None) is None:
+                raise Fault(RUN_LOG, seq - 1, "the checkpoint that ends on it is missing")
+            if run.size in notes:
+                _check_signature(key, notes[run.size], Checkpoint(origin, run.size, run.root()))
+            if kind == "heads":
+                bound = _meet_heads(walk, entry.raw, seq, bound, rules.lead)
+            self.sealed, last_kind = kind == "seal", kind
+        if last_kind in ("heads", "seal") and notes.pop(run.size, None) is None:
+            raise Fault(RUN_LOG, run.size - 1, "the checkpoint that ends on it is missing")
         if notes:
-            raise _Fault(f"a checkpoint of size {next(iter(notes))} ends on no heads or seal: entries were cut")
+            raise Fault(RUN_LOG, run.size, f"the checkpoint of size {next(iter(notes))} ends on no heads or seal")
+        for log in sorted(map(str, reader.logs()), key=lambda log: log != rules.lead):
+            while entry := walk.step(log):
+                if self.sealed:
+                    raise Fault(log, entry.body.seq, "it was added after the seal")
+        self.entries = walk.entries
+        self.warnings += rules.finish()
+        self.warnings += [f"no entry names blob {name}" for name in sorted(reader.blob_names() - walk.blobs)]
 
-    def _manifest(self, row: Row) -> tuple[str, VerifierKey]:
+    def _manifest(self, reader: Reader) -> tuple[str, VerifierKey]:
+        if (row := reader.row(RUN_LOG, 0)) is None:
+            raise Fault(RUN_LOG, 0, "there is no manifest")
         try:
             manifest = msgspec.json.decode(row.body, type=_Manifest)
             key = VerifierKey.parse(manifest.key)
-        except (msgspec.DecodeError, BadNote, TypeError, UnicodeError, RecursionError) as error:
-            raise _Fault(f"it is not a manifest: {error}") from None
+        except (ValueError, TypeError, RecursionError) as error:
+            raise Fault(RUN_LOG, 0, f"it is not a manifest: {error}") from None
         if manifest.format != FORMAT:
-            raise _Fault(f"the folder has format {manifest.format}, and this version reads {FORMAT}: upgrade")
+            raise Fault(
+                RUN_LOG, 0, f"the folder has format {manifest.format}, and this version reads {FORMAT}: upgrade"
+            )
         if self.key not in (None, key):
-            raise _Fault(f"the run is signed by {key}, not by the key that you gave")
+            raise Fault(RUN_LOG, 0, f"the run is signed by {key}, not by the key that you gave")
         self.key = key
         return manifest.origin, key
 
-    @staticmethod
-    def _signature(key: VerifierKey, note: Any, expected: Checkpoint) -> None:
-        try:
-            signed = key.open(note if isinstance(note, str) else "")
-        except BadNote as error:
-            raise _Fault(f"the checkpoint that ends on it is bad: {error}") from None
-        if signed != expected:
-            raise _Fault("the checkpoint that ends on it signs another history")
 
-    def _take_heads(self, heads: dict[str, Head]) -> None:
-        for log in self._heads.keys() | heads.keys():
-            earlier = self._heads[log]
-            if log not in heads or heads[log].size < (earlier[-1].size if earlier else 0):
-                raise _Fault(f"it covers less of the log {log} than the heads before it")
-            earlier.append(heads[log])
+def _check_signature(key: VerifierKey, note: Any, expected: Checkpoint) -> None:
+    try:
+        signed = key.open(note if isinstance(note, str) else "")
+    except BadNote as error:
+        raise Fault(RUN_LOG, expected.size - 1, f"the checkpoint that ends on it is bad: {error}") from None
+    if signed != expected:
+        raise Fault(RUN_LOG, expected.size - 1, "the checkpoint that ends on it signs another history")
 
-    def _bound_log(self, log: str) -> Iterator[int]:
-        due = self._heads[log][::-1]
-        tree, previous = Tree(), None
 
-        def meet_heads() -> None:
-            while due and due[-1].size == tree.size:
-                if due.pop().root != tree.root().hex():
-                    raise _Fault("the log up to here does not have the root that was signed")
-
-        meet_heads()
-        for row in self._reader.rows(log):
-            yield tree.size
-            if self.sealed and not due:
-                raise _Fault("it was added after the seal")
-            _, previous = self._entry(log, row, tree, previous)
-            meet_heads()
-        if due:
-            yield tree.size
-            raise _Fault(f"it is missing: {due[0].size} entries were signed")
-
-    def _entry(self, log: str, row: Row, tree: Tree, previous: str | None) -> tuple[_Body, str]:
-        if row.seq != tree.size:
-            raise _Fault("it is missing")
-        if not isinstance(row.body, bytes) or not isinstance(row.data, bytes | None):
-            raise _Fault("its body or data is not stored as bytes")
-        try:
-            if canonical(_any_json(row.body)) != row.body:
-                raise _Fault("its body is not canonical JSON")
-            body = _body(row.body)
-        except (ValueError, RecursionError) as error:
-            raise _Fault(f"its body is malformed: {error}") from None
-        if (body.log, body.seq) != (log, row.seq):
-            raise _Fault(f"it belongs at {body.log} {body.seq}")
-        if body.prev != previous:
-            raise _Fault("it does not chain to the entry before it: one of the two was changed")
-        if body.data != (None if row.data is None else sha256(row.data).hexdigest()):
-            raise _Fault("its data does not match its hash")
-        for ref in body.refs:
-            named = self._reader.row(ref.log, ref.seq) if 0 <= ref.seq < 2**53 else None
-            if named is None or not isinstance(named.body, bytes) or leaf_hash(named.body).hex() != ref.leaf:
-                raise _Fault(f"it refers to {ref.log} {ref.seq}, which is missing or was changed")
-        for name in set(body.blobs) - self._blobs:
-            self._reader.check_blob(name)
-            self._blobs.add(name)
-        leaf = leaf_hash(row.body)
-        tree.add(leaf)
-        self.entries += 1
-        return body, leaf.hex()
+def _meet_heads(walk: Walk[Any], raw: bytes, seq: int, bound: set[str], lead: str) -> set[str]:
+    """Check each log up to the size that a heads entry gives it. Returns the logs that it binds."""
+    try:
+        heads = msgspec.json.decode(raw, type=_Heads).heads
+    except msgspec.DecodeError as error:
+        raise Fault(RUN_LOG, seq, f"its heads are malformed: {error}") from None
+    if RUN_LOG in heads or not bound <= heads.keys():
+        raise Fault(RUN_LOG, seq, "it does not bind the logs that it should")
+    for log in sorted(heads, key=lambda log: log != lead):
+        walk.reach(log, heads[log].size)
+    for log, head in heads.items():
+        tree = walk.tree(log)
+        if Head(tree.size, tree.root().hex()) != head:
+            raise Fault(log, tree.size - 1, "the log up to here does not have the root that was signed")
+    return set(heads)

@@ -7,14 +7,14 @@ from typing import Any
 
 import msgspec
 
-from nursery_lab.analysis.result import Result, analyse
+from nursery_lab.analysis.result import Result
 from nursery_lab.core.errors import Interrupted
 from nursery_lab.engine.phases import Watcher
 from nursery_lab.evidence.layout import DATABASE
+from nursery_lab.lab.examining import examine
 from nursery_lab.lab.experiment import Experiment, build_experiment
 from nursery_lab.lab.running import choose_folder, play
 from nursery_lab.lab.settings import read_settings
-from nursery_lab.records.record import open_record
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,8 @@ def run(
 
 def open_run(folder: str | Path) -> Run:
     """Work out the result of a stored run, from its evidence alone."""
-    with open_record(Path(folder)) as record:
-        return Run(Path(folder), analyse(record))
+    with examine(Path(folder)) as (_, analysis):
+        return Run(Path(folder), analysis.result)
 
 
 def prepare(

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from nursery_lab.analysis.thresholds import Thresholds
 from nursery_lab.core import frames, kinds, seeds
 from nursery_lab.core.carrier import Carrier
 from nursery_lab.core.errors import BadInput
@@ -27,6 +28,7 @@ class TopOptions(Options):
     channel: dict[str, Any] = {}
     learner: dict[str, Any] = {}
     schedule: dict[str, Any] = {}
+    thresholds: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,7 @@ def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
         "world": world_table,
         "channel": tables["talk"],
         "schedule": schedule.options.model_dump(mode="json"),
+        "thresholds": parse(Thresholds, top.thresholds, "thresholds").model_dump(mode="json"),
     }
     return Experiment(top, world, carriers, schedule, loads, resolved, files.opened)
 

@@ -2,6 +2,7 @@
 
 import json
 
+from nursery_lab.analysis.thresholds import Thresholds
 from nursery_lab.core import kinds
 from nursery_lab.core.options import Options
 from nursery_lab.engine.schedule import ScheduleOptions
@@ -26,7 +27,8 @@ def experiment_template() -> str:
         both = "  # both seats; [learner.a] and [learner.b] override it" if table == "learner" else ""
         choice = _line(f'{chooser} = "{kind}"', "see `nursery list`; or your own, as file.py:Class")
         sections.append(f"[{table}]{both}\n{choice}{_settings(kinds.find(group, kind, object, table).Options)}")
-    return "\n".join([*sections, f"[schedule]\n{_settings(ScheduleOptions)}"])
+    sections += [f"[schedule]\n{_settings(ScheduleOptions)}", f"[thresholds]\n{_settings(Thresholds)}"]
+    return "\n".join(sections)
 
 
 def _settings(model: type[Options]) -> str:

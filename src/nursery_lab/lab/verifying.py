@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from nursery_lab.core.errors import BadInput
-from nursery_lab.evidence import verifier
 from nursery_lab.evidence.notes import BadNote, VerifierKey
 from nursery_lab.evidence.verifier import Verification
+from nursery_lab.records.verification import verify_run
 
 
 def verify(folder: str | Path, *, key: str | None = None, allow_unsealed: bool = False) -> Verification:
@@ -16,4 +16,4 @@ def verify(folder: str | Path, *, key: str | None = None, allow_unsealed: bool =
         trusted = None if key is None else VerifierKey.parse(key.strip())
     except BadNote as error:
         raise BadInput(f"The key cannot be used: {error}. Copy the whole key that the run printed.") from None
-    return verifier.verify(Path(folder), key=trusted, allow_unsealed=allow_unsealed)
+    return verify_run(Path(folder), key=trusted, allow_unsealed=allow_unsealed)

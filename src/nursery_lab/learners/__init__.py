@@ -1,3 +1,3 @@
 """The built-in learners. Each runs in a seat, and imports nothing of the lab but `core`."""
 
-BUILT_IN = {"neural": "neural.learner:Neural", "random": "random:Random"}
+BUILT_IN = {"neural": "neural.learner:Neural", "random": "random:Random", "planted": "planted:Planted"}

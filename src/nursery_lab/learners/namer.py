@@ -11,11 +11,9 @@ from nursery_lab.core import seeds
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Learner, Setup
-from nursery_lab.core.lexicon import Claim, Use
+from nursery_lab.core.lexicon import USES, Claim, Use
 from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Turn
 from nursery_lab.learners.term_table import TermTable
-
-_USES: tuple[Use, ...] = ("speaking", "listening")
 
 
 @dataclass
@@ -51,7 +49,7 @@ class Namer(Learner):
         (self.features,) = setup.shapes["target"]
         self.round = 0
         self.rng = seeds.stream(setup.seed, "play")
-        self._tables = {use: TermTable(use, self.length, self.symbols, self.features) for use in _USES}
+        self._tables = {use: TermTable(use, self.length, self.symbols, self.features) for use in USES}
         self._experience: dict[Use, Experience] = {}
 
     @abstractmethod

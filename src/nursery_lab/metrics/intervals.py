@@ -45,3 +45,24 @@ def _mean_and_variance(values: Array, clusters: Array) -> tuple[float, float, in
     residuals = np.bincount(np.unique(clusters, return_inverse=True)[1], values - mean)
     count = len(residuals)
     return mean, float((residuals**2).sum()) * count / max(count - 1, 1) / len(values) ** 2, count
+
+
+def clustered_mean(values: Array, clusters: Array) -> Estimate:
+    """The mean of (episodes,) values of about unit size, with a cluster-robust t interval.
+
+    The variance has one more episode's worth added, so that a few equal values do not look certain.
+    """
+    mean, variance, count = _mean_and_variance(values.astype(np.float64), clusters)
+    if count < 2:
+        return Estimate(mean, -math.inf, math.inf)
+    half = float(stdtrit(count - 1, _UPPER)) * math.sqrt(variance + 1 / len(values) ** 2)
+    return Estimate(mean, mean - half, mean + half)
+
+
+def jackknife(value: float, left_out: Array) -> Estimate:
+    """An interval for a statistic, from its values with each unit left out in turn (Tukey 1958)."""
+    count = len(left_out)
+    if count < 2:
+        return Estimate(value, -math.inf, math.inf)
+    half = float(stdtrit(count - 1, _UPPER)) * math.sqrt((count - 1) * float(left_out.var()))
+    return Estimate(value, value - half, value + half)

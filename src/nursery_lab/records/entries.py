@@ -8,7 +8,8 @@ from nursery_lab.core.arrays import Arrays
 from nursery_lab.core.learner import Provenance
 from nursery_lab.core.play import Heard, Step
 from nursery_lab.core.world import Deal
-from nursery_lab.evidence.layout import Head, Ref, Stamp
+from nursery_lab.evidence.layout import Head, Stamp
+from nursery_lab.evidence.walk import Envelope
 
 CHANNEL_LOG = "channel"
 WORLD_LOG = "world"
@@ -32,15 +33,16 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     seat: str | None = None
 
 
-class Body(msgspec.Struct, frozen=True, kw_only=True):
-    """Every field that a reader needs, of any kind of entry."""
+class Test(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a scene's entry says of the probe that it belongs to."""
 
-    log: str
-    seq: int
-    kind: str
-    data: str | None = None
-    refs: tuple[Ref, ...] = ()
-    blobs: tuple[str, ...] = ()
+    probe: str
+    deal: Deal
+    edit: str | None = None
+
+
+class Body(Envelope, frozen=True, kw_only=True):
+    """Every field that a reader needs, of any kind of entry."""
 
     phase: Phase | None = None
     round: int | None = None
@@ -55,6 +57,8 @@ class Body(msgspec.Struct, frozen=True, kw_only=True):
     episodes: int | None = None
     probe: str | None = None
     deal: Deal | None = None
+    edit: str | None = None  # scene, edit
+    channel: str | None = None  # message
     declared: str | None = None  # delivery
     received: str | None = None
     heard: tuple[str, ...] = ()

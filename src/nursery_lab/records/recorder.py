@@ -6,13 +6,13 @@ from typing import Any
 import msgspec
 
 from nursery_lab.core.arrays import Array, Arrays, pack
+from nursery_lab.core.edits import Edit, Edited
 from nursery_lab.core.frames import Played, Receipt
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.play import Reason, Step
-from nursery_lab.core.world import Deal
 from nursery_lab.evidence.layout import FORMAT, RUN_LOG, Ref, Stamp
 from nursery_lab.evidence.writer import Writer
-from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Carried, Ending, Manifest, Place, ledger_of
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Carried, Ending, Manifest, Place, Test, ledger_of
 
 
 class Recorder:
@@ -30,17 +30,8 @@ class Recorder:
         fields = {"format": FORMAT, "subject": "run", "origin": origin, "key": key}
         self._writer.append(RUN_LOG, "manifest", fields, msgspec.json.encode(manifest), blobs=names)
 
-    def scene(
-        self,
-        place: Place,
-        scene: Arrays,
-        cast: Mapping[str, str],
-        episodes: int,
-        deal: Deal,
-        probe: str | None,
-    ) -> Ref:
-        test: dict[str, Any] = {"probe": probe, "deal": deal} if probe else {}
-        return self._play(WORLD_LOG, "scene", place, scene, cast=cast, episodes=episodes, **test).ref
+    def scene(self, place: Place, scene: Arrays, cast: Mapping[str, str], episodes: int, test: Test | None) -> None:
+        self._play(WORLD_LOG, "scene", place, scene, cast=cast, episodes=episodes, **msgspec.to_builtins(test or {}))
 
     def delivery(self, place: Place, declared: str, receipt: Receipt, sources: Sequence[Ref]) -> None:
         """`sources` are the messages of a turn, in the order of `heard`; or the outcomes of a settle step."""
@@ -54,6 +45,11 @@ class Recorder:
 
     def message(self, place: Place, step: Step, content: Array, note: Ref) -> Stamp:
         return self._play(CHANNEL_LOG, "message", place, content, [note], channel=step.channel)
+
+    def edit(self, place: Place, edit: Edit, edited: Edited, message: Ref) -> Stamp:
+        """Two entries, so that the hash of the second's data is the digest of what is delivered."""
+        how = self._play(CHANNEL_LOG, "edit", place, edited.details, [message], edit=edit.name)
+        return self._play(CHANNEL_LOG, "edited", place, edited.content, [message, how.ref])
 
     def action(self, place: Place, action: Array, note: Ref) -> None:
         self._play(WORLD_LOG, "action", place, action, [note])

@@ -1,3 +1,3 @@
 """Worlds: what there is to talk about, and what counts as success."""
 
-BUILT_IN = {"reference": "reference:Reference"}
+BUILT_IN = {"reference": "reference:Reference", "leaky": "leaky:Leaky"}

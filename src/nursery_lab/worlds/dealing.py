@@ -4,6 +4,8 @@ import numpy as np
 
 from nursery_lab.core.arrays import Array
 
+_MOST_TARGETS = 5  # of a repeated scene, so that each comes up several times
+
 
 def draw_targets(pool: int, episodes: int, even: bool, rng: np.random.Generator) -> Array:
     if not even:
@@ -14,6 +16,8 @@ def draw_targets(pool: int, episodes: int, even: bool, rng: np.random.Generator)
 def add_distractors(chosen: Array, pool: int, total: int, rng: np.random.Generator) -> Array:
     """Widen each row of distinct objects, (episodes, k), to `total` distinct objects, uniformly."""
     episodes, given = chosen.shape
+    if total == pool and given == 1:
+        return (chosen + np.arange(pool)) % pool
     # Floyd's algorithm: a set drawn without replacement, in one step for each member.
     others, count = pool - given, total - given
     bounds = np.arange(others - count + 1, others + 1)
@@ -29,3 +33,11 @@ def hide_target(rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     """Shuffle rows whose first object is the target. Returns them, and where each target went."""
     shuffled = rng.permuted(rows, axis=1)
     return shuffled, (shuffled == rows[:, :1]).argmax(1)
+
+
+def repeat_scenes(rows: Array, repeats: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Each row `repeats` times, with a few of its places taking turns as target, in random order."""
+    scenes, count = rows.shape
+    places = rng.permuted(np.tile(np.arange(count), (scenes, 1)), axis=1)
+    targets = places[:, np.arange(repeats) % min(count, _MOST_TARGETS)]
+    return np.repeat(rows, repeats, axis=0), rng.permuted(targets, axis=1).ravel()

@@ -10,8 +10,8 @@ from nursery_lab.core.errors import BadInput
 from nursery_lab.core.objects import Catalogue, Objects
 from nursery_lab.core.options import InputFile, Options
 from nursery_lab.core.play import Step
-from nursery_lab.core.world import Deal, World
-from nursery_lab.worlds.dealing import add_distractors, draw_targets, hide_target
+from nursery_lab.core.world import MOST_CANDIDATES, Deal, World
+from nursery_lab.worlds.dealing import add_distractors, draw_targets, hide_target, repeat_scenes
 from nursery_lab.worlds.generated import generate_objects
 from nursery_lab.worlds.object_table import read_objects
 from nursery_lab.worlds.split import hold_out
@@ -30,7 +30,7 @@ class ReferenceOptions(Options):
         None, min_length=1, examples=[["kind", "size"]], description="the table's columns to use"
     )
     bins: int = Field(4, ge=2, le=64, description="bins for each of the table's numeric columns")
-    candidates: int = Field(5, ge=2, le=1024, description="objects that the receiver chooses from")
+    candidates: int = Field(5, ge=2, le=MOST_CANDIDATES, description="objects that the receiver chooses from")
     held_out: float = Field(0.2, ge=0, lt=1, description="share of objects that training never shows")
     outcome: list[Literal["reward", "success", "target", "action"]] = Field(
         ["reward"], description="what both seats are told after each episode"
@@ -41,6 +41,7 @@ class Reference(World):
     """A sender describes one object; a receiver picks it from among others."""
 
     Options = ReferenceOptions
+    catalogue: Catalogue
     script = (Step("speak", "sender", heard_by=("receiver",)), Step("act", "receiver"), Step("settle"))
 
     def __init__(self, options: ReferenceOptions, rng: np.random.Generator) -> None:
@@ -52,6 +53,7 @@ class Reference(World):
         _check_pools(options, held_out)
         self._table = table.astype(np.float32)
         self._pools = {"seen": np.flatnonzero(~held_out), "held_out": np.flatnonzero(held_out)}
+        self._pools["any"] = np.arange(len(table))
         self._candidates = options.candidates
         self.catalogue = Catalogue(objects, features, held_out)
         self.chance = 1 / options.candidates
@@ -60,13 +62,30 @@ class Reference(World):
 
     def deal(self, state: Arrays, episodes: int, wanted: Deal, rng: np.random.Generator) -> Arrays:
         pool = self._pools[wanted.pool]
-        targets = draw_targets(len(pool), episodes, wanted.even, rng)
-        rows, target = hide_target(add_distractors(targets[:, None], len(pool), self._candidates, rng), rng)
+        targets = draw_targets(len(pool), episodes // wanted.repeats, wanted.even, rng)
+        if wanted.vary is not None:
+            return self._neighbours(pool[targets], wanted.vary, rng)
+        count = self._candidates
+        if wanted.everything:
+            targets, pool, count = pool[targets], self._pools["any"], min(len(self._table), MOST_CANDIDATES)
+        rows, target = hide_target(add_distractors(targets[:, None], len(pool), count, rng), rng)
+        if wanted.repeats > 1:
+            rows, target = repeat_scenes(rows, wanted.repeats, rng)
         return {"candidates": narrowed(pool[rows]), "target": narrowed(target)}
+
+    def _neighbours(self, targets: Array, attribute: int, rng: np.random.Generator) -> Arrays:
+        objects = self.catalogue.objects
+        size = len(objects.attributes[attribute].values)
+        own = objects.codes[targets, attribute, None].astype(np.int64)
+        values, target = hide_target(add_distractors(own, size, min(size, self._candidates), rng), rng)
+        scene = {"candidates": np.broadcast_to(targets[:, None], values.shape), "target": target, "values": values}
+        return {name: narrowed(part) for name, part in (scene | {"vary": np.full_like(target, attribute)}).items()}
 
     def observe(self, scene: Arrays, step: Step) -> Arrays:
         if step.role == "sender":
             return {"target": self._table.take(_target(scene), axis=0)}
+        if "vary" in scene:
+            return {"candidates": self.catalogue.features_of(self.catalogue.candidate_codes(scene)).astype(np.float32)}
         return {"candidates": self._table.take(scene["candidates"], axis=0)}
 
     def choices(self, scene: Arrays, step: Step) -> int:

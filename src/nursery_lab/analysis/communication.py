@@ -1,0 +1,102 @@
+"""Whether a direction works: `above_chance`, `signalling` and `listening` (after Lowe et al. 2019)."""
+
+import numpy as np
+
+from nursery_lab.analysis.episodes import Episodes
+from nursery_lab.analysis.judging import Judgement, judged, shown
+from nursery_lab.analysis.prediction import best_share, counted_table
+from nursery_lab.analysis.trial import Trial, missing, success
+from nursery_lab.core.arrays import Array
+from nursery_lab.core.edits import EditName
+from nursery_lab.core.objects import Catalogue
+from nursery_lab.metrics.intervals import clustered_mean
+from nursery_lab.records import probes as names
+
+_CONTROLS: dict[EditName, str] = {"mute": "a muted channel", "shuffle": "shuffled messages"}
+_OTHER_CONTROLS: dict[EditName, str] = {"constant": "one constant message", "random": "random messages"}
+_PERMUTATIONS = 5
+_SMOOTHING = 0.5
+
+
+def above_chance(trial: Trial, way: str) -> Judgement:
+    seen = trial.get(way, names.SEEN)
+    assert seen
+    rivals: dict[str, Array | float | None] = {"chance": trial.chance}
+    for edit, words in _CONTROLS.items():
+        rivals[words] = control.success if (control := trial.get(way, names.SEEN, edit)) else None
+    if any(rival is None for rival in rivals.values()):
+        return judged([], "", "")
+    hits = seen.success.astype(float)
+    parts = [
+        trial.test(
+            f"the gain over {words}", clustered_mean(hits - rival, seen.object), trial.thresholds.gain, len(seen)
+        )
+        for words, rival in rivals.items()
+        if rival is not None
+    ]
+    for edit, words in (_CONTROLS | _OTHER_CONTROLS).items():
+        if control := trial.get(way, names.SEEN, edit):
+            parts.append(shown(f"success with {words}", success(control), len(control)))
+    return judged(parts, "Success depends on the messages", "Success is not clearly better than without the messages")
+
+
+def signalling(trial: Trial, way: str) -> Judgement:
+    """Could an outside decoder, which never sees the listener, find the target from the message?"""
+    seen = trial.get(way, names.SEEN)
+    assert seen
+    rng = np.random.default_rng(0)
+    real = _decoded(seen, seen.sent, trial.catalogue)
+    null = np.mean([_decoded(seen, rng.permutation(seen.sent), trial.catalogue) for _ in range(_PERMUTATIONS)], axis=0)
+    gain = clustered_mean(real - null, seen.object)
+    part = trial.test("an outside decoder's gain over its permutation null", gain, trial.thresholds.gain, len(seen))
+    return judged(
+        [part], "Messages tell the speaker's targets apart", "Messages say little or nothing about the target"
+    )
+
+
+def _decoded(seen: Episodes, messages: Array, catalogue: Catalogue) -> Array:
+    """For each episode, the chance that a naive Bayes decoder fitted on the other half picks the target.
+
+    It reads each mark as evidence both about features and about whole objects, so it suits either kind of code.
+    """
+    flat = messages.reshape(len(messages), -1).astype(np.int64)
+    terms = np.unique(flat * flat.shape[1] + np.arange(flat.shape[1]), return_inverse=True)[1].reshape(flat.shape)
+    known, target = np.unique(seen.object, return_inverse=True)
+    candidates = seen.scene["candidates"]
+    slot = np.minimum(np.searchsorted(known, candidates), len(known) - 1)
+    slot[known[slot] != candidates] = len(known)  # never a target, so never counted
+    features = catalogue.features_of(catalogue.objects.codes[candidates])
+    meanings = catalogue.features_of(catalogue.objects.codes[seen.object])
+    hits = np.zeros(len(seen))
+    for half in (np.arange(len(seen)) % 2 == parity for parity in (0, 1)):
+        fit = ~half
+        by_feature = counted_table(terms[fit], meanings[fit], terms.max() + 1)[terms[half]].sum(1)
+        scores = np.einsum("ecf,ef->ec", features[half], by_feature)
+        scores += _by_object(terms[fit], target[fit], terms[half], slot[half], len(known) + 1)
+        hits[half] = best_share(scores, seen.target[half])
+    return hits
+
+
+def _by_object(terms: Array, targets: Array, asked: Array, candidates: Array, objects: int) -> Array:
+    """The sum over marks of log P(mark | object) / P(mark), for (episodes, candidates)."""
+    pairs = np.sort((terms * objects + targets[:, None]).ravel())
+    wanted = asked[:, None, :] * objects + candidates[:, :, None]
+    together = np.searchsorted(pairs, wanted, "right") - np.searchsorted(pairs, wanted, "left")
+    base = (np.bincount(terms.ravel(), minlength=asked.max(initial=0) + 1)[asked] + 1) / (len(terms) + 1)
+    met = np.bincount(targets, minlength=objects)[candidates]
+    scores: Array = np.log((together / base[:, None, :] + _SMOOTHING) / (met[:, :, None] + _SMOOTHING)).sum(2)
+    return scores
+
+
+def listening(trial: Trial, way: str) -> Judgement:
+    """In one scene, does the message for another target draw the listener to that target?"""
+    plain, swapped = trial.get(way, names.SAME_SCENE), trial.get(way, names.SAME_SCENE, "shuffle")
+    name = "the rise in picks of another target, given its message"
+    part = missing(name)
+    if plain and swapped:
+        other = swapped.edit["donor_target"]
+        rows = other != swapped.target
+        drawn = (swapped.action == other).astype(float) - (plain.action == other)
+        rise = clustered_mean(drawn[rows], swapped.edit["donor_object"][rows]) if rows.any() else None
+        part = trial.test(name, rise, trial.thresholds.gain, int(rows.sum()))
+    return judged([part], "The listener follows the message", "The listener does not follow the message")

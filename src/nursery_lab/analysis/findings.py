@@ -1,0 +1,33 @@
+"""Every finding, in the order in which they are shown."""
+
+from nursery_lab.analysis import communication, structure
+from nursery_lab.analysis.agreement import Fork, ledgers_agree
+from nursery_lab.analysis.judging import Finding, by_direction, not_run
+from nursery_lab.analysis.trial import Trial
+from nursery_lab.analysis.validity import Forecast, ledger_predicts
+
+NAMES = (
+    "above_chance", "signalling", "listening", "generalises", "shared", "ledgers_agree", "ledger_predicts",
+    "compositional", "channel_clean", "evidence_intact", "replays",
+)  # fmt: skip
+
+
+def untested(reason: str) -> dict[str, Finding]:
+    return dict.fromkeys(NAMES, not_run(reason)) | {"replays": not_run("No replay was made before the seal.")}
+
+
+def judge_language(trial: Trial) -> tuple[dict[str, Finding], dict[str, list[Forecast]], list[Fork]]:
+    """The findings about the code and the ledgers, with the forecasts and forks behind the last two."""
+    agreeing, forks = ledgers_agree(trial)
+    predicting = {way: ledger_predicts(trial, way) for way in trial.ways}
+    findings = {
+        "above_chance": trial.each_way(communication.above_chance),
+        "signalling": trial.each_way(communication.signalling),
+        "listening": trial.each_way(communication.listening),
+        "generalises": trial.each_way(structure.generalises),
+        "shared": structure.shared(trial),
+        "ledgers_agree": agreeing,
+        "ledger_predicts": by_direction({way: judgement for way, (judgement, _) in predicting.items()}),
+        "compositional": trial.each_way(structure.compositional),
+    }
+    return findings, {way: forecasts for way, (_, forecasts) in predicting.items()}, forks

@@ -1,0 +1,70 @@
+"""Descriptive metrics of each direction's code. No finding rests on them."""
+
+import numpy as np
+
+from nursery_lab.analysis.codes import usual_messages
+from nursery_lab.analysis.curves import Curve
+from nursery_lab.analysis.episodes import Episodes, speaker_of
+from nursery_lab.analysis.trial import Trial
+from nursery_lab.core.arrays import Array
+from nursery_lab.metrics.consistency import speaker_consistency
+from nursery_lab.metrics.disentanglement import bosdis, posdis
+from nursery_lab.metrics.influence import causal_influence
+from nursery_lab.metrics.score import Score
+from nursery_lab.metrics.stability import revision_rate, rounds_to_convention
+from nursery_lab.metrics.topsim import topsim
+from nursery_lab.metrics.usage import entropy_bits, vocabulary_use
+from nursery_lab.records import probes as names
+from nursery_lab.records.record import Record
+
+
+def language_metrics(record: Record, trial: Trial, way: str, curve: Curve | None) -> dict[str, Score]:
+    seen = trial.get(way, names.SEEN)
+    assert seen
+    codes, code = trial.catalogue.objects.codes, usual_messages(seen)
+    meanings, messages = codes[list(code)], np.array(list(code.values()))
+    sent = seen.sent.astype(np.int64)
+    changes = [
+        body.round or 0
+        for body, claim in record.lexicon_history(speaker_of(way))
+        if claim.event in ("revised", "contradicted", "abandoned")
+    ]
+    rounds = record.manifest.experiment["schedule"]["rounds"]
+    kept_a_ledger = bool(trial.lexicons.get(speaker_of(way)))
+    return {
+        "topsim": topsim(meanings, messages),
+        "posdis": posdis(meanings, messages),
+        "bosdis": bosdis(meanings, messages),
+        "entropy_bits": entropy_bits(sent),
+        "vocabulary_use": vocabulary_use(sent, record.manifest.channels["talk"].limits.get("symbols")),
+        "speaker_consistency": speaker_consistency(codes[seen.object], sent),
+        "causal_influence": _influence(trial.get(way, names.SAME_SCENE, "shuffle")),
+        "rounds_to_convention": _convention(trial, curve),
+        "revision_rate": revision_rate(np.array(changes), rounds)
+        if kept_a_ledger
+        else Score(None, "it keeps no lexicon"),
+    }
+
+
+def _convention(trial: Trial, curve: Curve | None) -> Score:
+    if curve is None:
+        return Score(None, "there was no training")
+    gain = np.array(curve.success) - trial.chance
+    return rounds_to_convention(np.array(curve.rounds), gain, np.array(curve.convention), trial.thresholds.gain)
+
+
+def _influence(swapped: Episodes | None) -> Score:
+    """Within a scene the shuffle sets each message at random, which is what do(message) asks for."""
+    if swapped is None:
+        return Score(None, "the test that it needs was not played")
+    scene = np.unique(swapped.scene["candidates"], axis=0, return_inverse=True)[1]
+    message, action = _numbered_within(scene, swapped.delivered), _numbered_within(scene, swapped.action)
+    counts = np.zeros((scene.max() + 1, message.max() + 1, action.max() + 1), np.int64)
+    np.add.at(counts, (scene, message, action), 1)
+    return causal_influence(counts)
+
+
+def _numbered_within(group: Array, rows: Array) -> Array:
+    """Number each group's distinct rows from 0."""
+    distinct, number = np.unique(np.column_stack([group, rows]), axis=0, return_inverse=True)
+    return number - np.searchsorted(distinct[:, 0], group)

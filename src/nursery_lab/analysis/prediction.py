@@ -1,0 +1,101 @@
+"""The one rule by which a lexicon predicts a listener's pick.
+
+A candidate's score is the sum, over the terms in the message and the candidate's features, of
+log P(feature | term) / P(feature). A softmax turns scores into probabilities.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nursery_lab.analysis.audit import base_rates
+from nursery_lab.core.arrays import Array
+from nursery_lab.core.lexicon import Claim, Term, Use
+from nursery_lab.core.objects import Catalogue
+
+_FLOOR = 0.01  # added to both probabilities, so that no single term can rule a candidate out
+_DOUBT = 0.05  # the share of a prediction that is spread evenly, so that a log score is bounded
+_PRIOR_EPISODES = 2.0
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """log_lifts: (terms, features)."""
+
+    terms: Sequence[Term]
+    log_lifts: Array
+
+    def scores(self, messages: Array, candidates: Array) -> Array:
+        """(episodes, length) and (episodes, candidates, features) to (episodes, candidates)."""
+        present = np.zeros((len(self.terms), len(messages)), np.float32)
+        for row, term in enumerate(self.terms):
+            present[row] = holds(messages, term)
+        scores: Array = np.einsum("ecf,ef->ec", candidates, present.T @ self.log_lifts)
+        return scores
+
+    def shuffled(self) -> "Predictor":
+        """The same meanings, given to the wrong terms."""
+        return Predictor(self.terms, np.random.default_rng(0).permutation(self.log_lifts))
+
+
+def holds(messages: Array, term: Term) -> Array:
+    """(episodes,) booleans: whether each message has the term."""
+    size, found = len(term.marks), np.zeros(len(messages), bool)
+    for start in range(messages.shape[1] - size + 1):
+        if term.position in (None, start):
+            found |= (messages[:, start : start + size] == term.marks).all(1)
+    return found
+
+
+def usable(claims: Sequence[Claim], use: Use, catalogue: Catalogue) -> list[Claim]:
+    """The claims that give a term a weight for each feature."""
+    return [c for c in claims if c.use == use and c.term.marks and len(c.weights) == len(catalogue.features)]
+
+
+def from_lexicon(claims: Sequence[Claim], catalogue: Catalogue) -> Predictor | None:
+    if not (own := usable(claims, "listening", catalogue)):
+        return None
+    weights = np.array([claim.weights for claim in own])
+    return Predictor([claim.term for claim in own], _log_lift(weights, base_rates(claims, "listening", catalogue)))
+
+
+def from_transcript(messages: Array, picked: Array) -> Predictor:
+    """What an onlooker would make of messages and the (episodes, features) of the picks that followed them."""
+    length = messages.shape[1]
+    codes, terms = np.unique(messages.astype(np.int64) * length + np.arange(length), return_inverse=True)
+    named = [Term((int(code) // length,), int(code) % length) for code in codes]
+    return Predictor(named, counted_table(terms.reshape(messages.shape), picked, len(named)))
+
+
+def counted_table(terms: Array, features: Array, count: int) -> Array:
+    """Log lifts, (count, features), from (episodes, length) term numbers and (episodes, features)."""
+    present = np.zeros((count, len(terms)), np.float32)
+    present[terms, np.arange(len(terms))[:, None]] = 1
+    base = features.sum(0) / max(len(features), 1)
+    together = present @ features.astype(np.float32)
+    return _log_lift((together + _PRIOR_EPISODES * base) / (present.sum(1, keepdims=True) + _PRIOR_EPISODES), base)
+
+
+def _log_lift(weights: Array, base: Array) -> Array:
+    lifts: Array = np.log((np.maximum(weights, 0, dtype=float) + _FLOOR) / (np.maximum(base, 0) + _FLOOR))
+    return lifts
+
+
+def probabilities(scores: Array) -> Array:
+    odds = np.exp(scores - scores.max(1, keepdims=True))
+    shares: Array = (1 - _DOUBT) * odds / odds.sum(1, keepdims=True) + _DOUBT / scores.shape[1]
+    return shares
+
+
+def log_score(scores: Array, picks: Array) -> Array:
+    """Bits for each episode; a proper scoring rule. A turn with no pick scores as badly as any can."""
+    given = probabilities(scores)[np.arange(len(picks)), picks]
+    return np.log2(np.where(picks < 0, _DOUBT / scores.shape[1], given))
+
+
+def best_share(scores: Array, picks: Array) -> Array:
+    """1 where the pick has the top score, shared equally among ties."""
+    top = scores >= scores.max(1, keepdims=True) - 1e-6
+    share: Array = top[np.arange(len(picks)), picks] * (picks >= 0) / top.sum(1)
+    return share

@@ -1,0 +1,26 @@
+"""Interventions: changes made to messages between commit and delivery."""
+
+from typing import Literal
+
+import msgspec
+
+from nursery_lab.core.arrays import Array, Arrays
+
+EditName = Literal["mute", "constant", "shuffle", "random", "mask", "substitute", "reorder"]
+
+
+class Edit(msgspec.Struct, frozen=True):
+    """`within`: episodes lend each other messages only inside consecutive groups of this size."""
+
+    name: EditName
+    within: int | None = None
+
+
+class Edited(msgspec.Struct, frozen=True):
+    """What is delivered instead, and how each episode's message was made.
+
+    details: where they apply, (episodes,) `donor` rows and `position`s.
+    """
+
+    content: Array
+    details: Arrays = {}

@@ -1,0 +1,23 @@
+"""The names under which probes are recorded: a set of scenes, then the edit, as in `seen.mute`."""
+
+from nursery_lab.core.edits import EditName
+
+SEEN = "seen"
+HELD_OUT = "held_out"
+OWN_SPEAKER = "own_speaker"
+"""Each seat listens to itself."""
+SAME_SCENE = "same_scene"
+"""Groups of episodes share their candidates, and differ in their target."""
+ALL_SEEN = "all_seen"
+ALL_HELD_OUT = "all_held_out"
+ALL_ANY = "all_any"
+"""Every object is a candidate. The target is a seen one, a held-out one, or any."""
+
+
+def near(attribute: int) -> str:
+    """The candidates differ only in this attribute."""
+    return f"near_{attribute}"
+
+
+def edited(scenes: str, edit: EditName | None) -> str:
+    return f"{scenes}.{edit}" if edit else scenes

@@ -1,0 +1,157 @@
+"""The rules of play that a run's entries must show, beyond their hashes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from nursery_lab.core.play import Step
+from nursery_lab.evidence.layout import RUN_LOG
+from nursery_lab.evidence.walk import Fault
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, ledger_of
+
+_Turn = tuple[int | None, int | None, int | None]  # round, step, lane
+
+
+class _Scripted(msgspec.Struct):
+    script: tuple[Step, ...]
+
+
+@dataclass
+class _Lane:
+    """due: for each role, the turns whose messages it has yet to hear. heard: turns that need interpreting."""
+
+    scene: Body
+    steps_played: int = 0
+    last_delivery: Body | None = None
+    due: dict[str, list[_Turn]] = field(default_factory=lambda: defaultdict(list))
+    heard: list[_Turn] = field(default_factory=list)
+
+
+def _turn(body: Body) -> _Turn:
+    return body.round, body.step, body.lane
+
+
+def _require(holds: object, body: Body, otherwise: str) -> None:
+    if not holds:
+        raise Fault(body.log, body.seq, otherwise)
+
+
+class Protocol:
+    """Follows a run entry by entry. It holds only the turns that are not yet complete."""
+
+    lead = WORLD_LOG
+    body = Body
+
+    def __init__(self) -> None:
+        self._script: tuple[Step, ...] = ()
+        self._round = -1
+        self._lanes: dict[int | None, _Lane] = {}
+        self._unanswered: dict[_Turn, Body] = {}  # deliveries that wait for their note
+        self._unmoved: dict[_Turn, Body] = {}  # notes that wait for their message or action
+        self._untold: set[tuple[str | None, int]] = set()  # seats, and the outcomes that they are owed
+        self._mismatch: Body | None = None
+        self._seal: Body | None = None
+        self._checks: dict[str, tuple[str | None, Callable[[Body, Sequence[Body]], None]]] = {
+            "scene": (WORLD_LOG, self._scene),
+            "delivery": (WORLD_LOG, self._delivery),
+            "intention": (None, self._note),
+            "interpretation": (None, self._note),
+            "message": (CHANNEL_LOG, self._move),
+            "edited": (CHANNEL_LOG, self._edited),
+            "action": (WORLD_LOG, self._move),
+            "outcome": (WORLD_LOG, self._outcome),
+        }
+
+    def check(self, body: Body, data: bytes | None, named: Sequence[Body]) -> None:
+        if known := self._checks.get(body.kind):
+            log, check = known
+            _require(body.log == (log or ledger_of(str(body.seat))), body, f"a {body.kind} does not belong in this log")
+            check(body, named)
+        elif body.log == RUN_LOG and body.kind == "seal":
+            self._seal = body
+        elif body.log == RUN_LOG and body.seq == 0:
+            try:
+                self._script = msgspec.json.decode(data or b"", type=_Scripted).script
+            except (ValueError, RecursionError) as error:
+                raise Fault(RUN_LOG, 0, f"the manifest has no script: {error}") from None
+
+    def finish(self) -> list[str]:
+        seal = self._seal
+        if self._mismatch and not (seal and seal.ending == "invalid"):
+            raise Fault(WORLD_LOG, self._mismatch.seq, "what the learner received is not what was committed")
+        if seal and seal.ending != "finished":
+            return [f"the run was sealed as {seal.ending}: {seal.reason}"]
+        if seal:
+            self._end_round(seal)
+            for body in (*self._unanswered.values(), *self._unmoved.values()):
+                raise Fault(body.log, body.seq, "its turn has no note, or no move")
+        return []
+
+    def _end_round(self, body: Body) -> None:
+        whole = all(lane.steps_played == len(self._script) for lane in self._lanes.values())
+        _require(whole and not self._untold, body, "the round before it skipped a step, or withheld an outcome")
+
+    def _scene(self, body: Body, _: Sequence[Body]) -> None:
+        earlier = self._lanes.get(body.lane)
+        if body.round != self._round or (earlier and earlier.scene.round == body.round):
+            _require(body.round == self._round + 1, body, "the round does not advance by one")
+            self._end_round(body)
+            self._round += 1
+        self._lanes[body.lane] = _Lane(body, due=earlier.due) if earlier and not body.probe else _Lane(body)
+
+    def _next_step(self, body: Body) -> tuple[_Lane, Step]:
+        lane = self._lanes.get(body.lane)
+        if lane is None or (body.round, body.step) != (lane.scene.round, lane.steps_played):
+            raise Fault(body.log, body.seq, "it is out of turn")
+        _require(lane.steps_played < len(self._script), body, "it comes after the script's last step")
+        lane.steps_played += 1
+        return lane, self._script[lane.steps_played - 1]
+
+    def _delivery(self, body: Body, named: Sequence[Body]) -> None:
+        if body.declared != body.received or (body.lane is not None and body.heard != tuple(m.data for m in named)):
+            self._mismatch = self._mismatch or body
+        if body.lane is None:
+            self._untold -= {(body.seat, outcome.seq) for outcome in named if outcome.kind == "outcome"}
+            return
+        last = self._lanes[body.lane].last_delivery if body.lane in self._lanes else None
+        if last and _turn(last) == _turn(body):
+            _require((last.seat, last.refs) == (body.seat, body.refs), body, "a retry got another input")
+            return
+        lane, step = self._next_step(body)
+        _require(body.seat == (lane.scene.cast or {}).get(step.role), body, "its seat does not hold the step's role")
+        kind = "edited" if lane.scene.edit else "message"
+        due = [(kind, turn) for turn in lane.due.pop(step.role, [])]
+        _require([(m.kind, _turn(m)) for m in named] == due, body, "it does not deliver the messages that were due")
+        for role in step.heard_by if step.sends else ():
+            lane.due[role].append(_turn(body))
+        if named:
+            lane.heard.append(_turn(body))
+        lane.last_delivery = self._unanswered[_turn(body)] = body
+
+    def _note(self, body: Body, _: Sequence[Body]) -> None:
+        delivery = self._unanswered.pop(_turn(body), None)
+        if delivery is None or delivery.seat != body.seat:
+            raise Fault(body.log, body.seq, "it is a note on a turn that its seat was not given")
+        _require(body.refs == delivery.refs, body, "it does not name what was delivered")
+        if self._script[body.step or 0].verb != "reflect":
+            self._unmoved[_turn(body)] = body
+
+    def _move(self, body: Body, named: Sequence[Body]) -> None:
+        note = self._unmoved.pop(_turn(body), None)
+        _require(note and list(named) == [note] and note.seat == body.seat, body, "it does not name its sender's note")
+        _require(self._script[body.step or 0].sends == (body.kind == "message"), body, "its step asks for another move")
+
+    def _edited(self, body: Body, named: Sequence[Body]) -> None:
+        sources = [(source.kind, _turn(source)) for source in named]
+        _require(sources == [("message", _turn(body)), ("edit", _turn(body))], body, "it does not name its original")
+
+    def _outcome(self, body: Body, named: Sequence[Body]) -> None:
+        lane, step = self._next_step(body)
+        interpreted = [_turn(note) for note in named if note.kind == "interpretation"]
+        _require(step.verb == "settle", body, "it is out of turn")
+        _require(interpreted == lane.heard, body, "it does not follow every interpretation of its episodes")
+        lane.heard = []
+        if not lane.scene.probe:
+            self._untold |= {(seat, body.seq) for seat in (lane.scene.cast or {}).values()}

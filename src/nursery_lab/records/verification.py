@@ -1,0 +1,12 @@
+"""The whole check of a run's folder: its hashes and signatures, and the rules of play."""
+
+from pathlib import Path
+
+from nursery_lab.evidence import verifier
+from nursery_lab.evidence.notes import VerifierKey
+from nursery_lab.evidence.verifier import Verification
+from nursery_lab.records.protocol import Protocol
+
+
+def verify_run(folder: Path, *, key: VerifierKey | None = None, allow_unsealed: bool = False) -> Verification:
+    return verifier.verify(folder, Protocol, key=key, allow_unsealed=allow_unsealed)
