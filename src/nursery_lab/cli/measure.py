@@ -1,18 +1,75 @@
 """The command that measures a language from any tool."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nursery_lab.cli.output import AsJson, say_json
+from nursery_lab.cli.output import AsJson, say, say_json
+
+if TYPE_CHECKING:
+    from nursery_lab.metrics.score import Score
+
+_COLUMNS = "Names, numbers from 1 or ranges such as 3-5, with commas between."
 
 
-def measure(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: AsJson = False) -> None:
+def measure(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="JSON Lines, JSON, CSV, TSV, xlsx or spaced text.")],
+    eos: Annotated[
+        str | None, typer.Option(metavar="SYMBOL", help="The end marker. It and what follows it are dropped.")
+    ] = None,
+    meaning: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMNS", help=f"Where the meaning is. {_COLUMNS}")
+    ] = None,
+    message: Annotated[list[str] | None, typer.Option(metavar="COLUMNS", help="Where the message is.")] = None,
+    header: Annotated[
+        bool | None, typer.Option("--header/--no-header", help="Whether a table names its columns. Default: infer it.")
+    ] = None,
+    split: Annotated[
+        str | None, typer.Option(metavar="HOW", help="Split a message written as text into words or characters.")
+    ] = None,
+    meaning_distance: Annotated[
+        str, typer.Option(metavar="NAME", help="For topsim: hamming, euclidean or cosine.")
+    ] = "hamming",
+    message_distance: Annotated[
+        str, typer.Option(metavar="NAME", help="For topsim: edit, levenshtein or hamming.")
+    ] = "edit",
+    permutations: Annotated[int, typer.Option(metavar="N", help="Shuffles in each null; 0 for none.")] = 99,
+    seed: Annotated[int, typer.Option(metavar="N", help="For the shuffles, and for topsim's sample.")] = 0,
+    as_json: AsJson = False,
+) -> None:
     """Measure a file of meanings and messages, from any tool."""
-    import json
+    import msgspec
 
-    from nursery_lab.lab import measuring
+    from nursery_lab.lab.corpus_columns import Choice
+    from nursery_lab.lab.corpus_files import read_corpus
+    from nursery_lab.lab.measuring import measure_corpus
+    from nursery_lab.metrics.score import Score
 
-    rows = [json.loads(line) for line in file.read_text().splitlines()]
-    say_json(measuring.measure([row["meaning"] for row in rows], [row["message"] for row in rows]))
+    found = measure_corpus(
+        read_corpus(file, Choice(meaning=meaning or (), message=message or (), header=header)),
+        eos=eos,
+        split=split,
+        meaning_distance=meaning_distance,
+        message_distance=message_distance,
+        permutations=permutations,
+        seed=seed,
+    )
+    if as_json:
+        say_json(found)
+        return
+    say(f"{'rows':<20}{found.rows:>7,}")
+    for name, score in msgspec.structs.asdict(found).items():
+        if isinstance(score, Score):
+            say(f"{name:<20}{_described(score)}")
+    for note in found.notes:
+        say(f"Note: {note}")
+
+
+def _described(score: "Score") -> str:
+    if score.value is None:
+        return f"{'-':>7}  undefined: {score.reason}"
+    remarks = [score.note] if score.note else []
+    if null := score.null:
+        remarks.insert(0, f"shuffled: mean {null.mean:.3f}, 95% below {null.high:.3f}, p = {null.p:.2g}")
+    return f"{score.value:7.3f}  {'; '.join(remarks)}".rstrip()

@@ -68,6 +68,12 @@ def _repeats(line: Line, header: Line) -> bool:
     return all(cell.casefold() == name.casefold() for cell, name in pairs) and any(line.cells[: len(header.cells)])
 
 
+def _like_those_above(rows: list[Line], index: int, place: int) -> bool:
+    """Whether the column's cells all have as many words as this one, as lists of attributes do."""
+    sample = rows[max(index - _MOST_FOOTERS, 0) : index + 1]
+    return len({len(cell.split()) for row in sample for cell in row.cells[place : place + 1]}) == 1
+
+
 def _end(rows: list[Line], width: int) -> int:
     """The index after the last real row."""
     end = len(rows)
@@ -78,7 +84,7 @@ def _end(rows: list[Line], width: int) -> int:
             break
         lone = sum(map(bool, line.cells)) == 1 and not any(above.cells[:place] != [""] * place for above in rows)
         apart = line.number > rows[index - 1].number + 1
-        remark = lone and (apart or _REMARK.fullmatch(first))
+        remark = lone and (apart or (_REMARK.fullmatch(first) and not _like_those_above(rows, index, place)))
         if _TOTAL.fullmatch(folded(first)) or remark or (apart and len(line.cells) < width / 2):
             end = index
         elif not lone:

@@ -21,7 +21,7 @@ _FENCE = re.compile(r"\A```\w*$|^```(?=\s*\Z)", re.MULTILINE)  # around a table 
 _SCENE = re.compile(r"(?:(?:\d+ )+\. )+\d+")
 
 
-def split(name: str, text: str) -> Grid:
+def split(name: str, text: str, *, scenes: bool) -> Grid:
     text = text.rstrip("\x1a\0").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     check_shape(name, rows=text.count("\n"), columns=1)
     text = _FENCE.sub("", text)
@@ -30,7 +30,7 @@ def split(name: str, text: str) -> Grid:
         separator = declared[1] if declared[1] != '"' else None
         text = "\n" * declared[0].count("\n") + text[declared.end() :]
     sample = list(islice((line for line in io.StringIO(text) if line.strip()), _SAMPLE_LINES))
-    if sample and all(_SCENE.fullmatch(cleaned(line)) for line in sample):
+    if scenes and sample and all(_SCENE.fullmatch(cleaned(line)) for line in sample):
         return _scenes(name, text)
     separator = separator or _separator(sample)
     lines, widest = [], 0

@@ -23,7 +23,6 @@ _OTHER_FORMATS = (
     (rb"PAR1\x15", "a Parquet file"),
     (rb"%PDF-", "a PDF file"),
     (rb"(?i)\s*<(?:!doctype|html|\?xml|table)", "HTML or XML"),
-    (rb'\s*(?:\[\s*)?\{\s*"', "JSON"),
     (rb"version https://git-lfs", "a Git LFS pointer"),
 )
 

@@ -1,5 +1,7 @@
 """The one way in for a user's table."""
 
+import re
+
 from nursery_lab.core.errors import BadInput
 from nursery_lab.tables.body import rows_only, squared
 from nursery_lab.tables.delimited import split
@@ -11,16 +13,21 @@ from nursery_lab.tables.table import Grid, Line, Table, column_key
 from nursery_lab.tables.text import lines_named, listed, quoted
 from nursery_lab.tables.workbook import is_workbook, read_sheet
 
+_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
-def read_table(name: str, content: bytes, *, header: bool | None = None, only_blank_is_missing: bool = False) -> Table:
+
+def read_table(
+    name: str, content: bytes, *, header: bool | None = None, only_blank_is_missing: bool = False, ragged: bool = False
+) -> Table:
     """Read CSV, TSV, xlsx or space-separated text, or raise `BadInput`.
 
     name: for messages only. The content decides the format.
     header: whether the table starts with the columns' names. None infers it.
     only_blank_is_missing: for tables in which "na", "-" or "?" can be a value, such as a message.
+    ragged: without a header, lines may differ in length, as messages do, and are not read as EGG's scenes.
     """
     check_bytes(name, len(content))
-    grid = _grid(name, content)
+    grid = _grid(name, content, scenes=not ragged)
     if not grid.lines:
         raise BadInput(f"{name} is empty. Give a table with a line of column names and a line for each row.")
     notes = list(grid.notes)
@@ -39,6 +46,9 @@ def read_table(name: str, content: bytes, *, header: bool | None = None, only_bl
     lines, skipped = rows_only(below if header else [top, *below], names)
     if not lines:
         raise BadInput(f"{name} has column names on line {top.number} but no rows. Add a line for each row.")
+    if ragged and not header:
+        widest = max(len(line.cells) for line in lines)
+        lines = [Line(number, cells + [""] * (widest - len(cells))) for number, cells in lines]
     rows, padded = squared(name, lines, names, grid.separator)
     headings = names.cells if names else [""] * len(rows[0])
     kept = [pair for pair in zip(headings, zip(*rows, strict=True), strict=True) if pair[0] or any(pair[1])]
@@ -60,11 +70,13 @@ def read_table(name: str, content: bytes, *, header: bool | None = None, only_bl
     )
 
 
-def _grid(name: str, content: bytes) -> Grid:
+def _grid(name: str, content: bytes, *, scenes: bool) -> Grid:
     if is_workbook(content):
         return read_sheet(name, content)
     text, notes = decode(name, content)
-    grid = split(name, text)
+    if _JSON.match(text):
+        raise BadInput(f"{name} is JSON, which cannot be read as a table. Save it as CSV in UTF-8, or as xlsx.")
+    grid = split(name, text, scenes=scenes)
     return Grid(grid.lines, grid.separator, notes + grid.notes)
 
 
