@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from nursery_lab.core.lexicon import Claim, Term
     from nursery_lab.core.options import Options
     from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Turn
-    from nursery_lab.lab.api import Run, open_run, run
+    from nursery_lab.lab.api import run
     from nursery_lab.lab.measuring import measure
+    from nursery_lab.lab.stored import Run, open_run
     from nursery_lab.lab.verifying import verify
 
 __all__ = [
@@ -42,7 +43,8 @@ _HOMES = {
     "core.lexicon": ("Claim", "Term"),
     "core.options": ("Options",),
     "core.play": ("NOTHING", "Move", "Outcome", "Refusal", "Turn"),
-    "lab.api": ("Run", "open_run", "run"),
+    "lab.api": ("run",),
+    "lab.stored": ("Run", "open_run"),
     "lab.measuring": ("measure",),
     "lab.verifying": ("verify",),
 }

@@ -10,7 +10,8 @@ from nursery_lab.core.arrays import Array
 from nursery_lab.metrics.consistency import speaker_consistency
 from nursery_lab.metrics.disentanglement import bosdis, posdis
 from nursery_lab.metrics.influence import causal_influence
-from nursery_lab.metrics.score import Score
+from nursery_lab.metrics.information import entropy
+from nursery_lab.metrics.score import Null, Score
 from nursery_lab.metrics.stability import revision_rate, rounds_to_convention
 from nursery_lab.metrics.topsim import topsim
 from nursery_lab.metrics.usage import entropy_bits, vocabulary_use
@@ -61,7 +62,18 @@ def _influence(swapped: Episodes | None) -> Score:
     message, action = _numbered_within(scene, swapped.delivered), _numbered_within(scene, swapped.action)
     counts = np.zeros((scene.max() + 1, message.max() + 1, action.max() + 1), np.int64)
     np.add.at(counts, (scene, message, action), 1)
-    return causal_influence(counts)
+    raw = causal_influence(counts)
+    if raw.value is None or raw.null is None:
+        return raw
+    # A few trials of a deaf listener that guesses show some information by chance. Rescale, so that the null's
+    # mean is 0 and the most that the messages could carry is unchanged (Vinh et al. 2010).
+    most = np.mean([entropy(message[scene == one]) for one in np.flatnonzero(counts.any(2).sum(1) > 1)])
+    if most - raw.null.mean < 1e-6:
+        return Score(None, "no message was tried often enough in one scene to tell influence from chance")
+    value, high = (
+        max(float((bits - raw.null.mean) / (most - raw.null.mean) * most), 0.0) for bits in (raw.value, raw.null.high)
+    )
+    return Score(value, null=Null(0.0, high, raw.null.p, raw.null.permutations), note="adjusted for chance")
 
 
 def _numbered_within(group: Array, rows: Array) -> Array:

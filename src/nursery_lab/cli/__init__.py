@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from nursery_lab.cli import calibrate, check, measure, play, start
+from nursery_lab.cli import anchor, calibrate, check, measure, play, prove, start, takeaway
 from nursery_lab.core.errors import BadInput, Interrupted
 
 app = typer.Typer(
@@ -15,9 +15,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("run")(play.run)
+app.command("report")(play.report)
+app.command("ledger")(takeaway.ledger)
+app.command("export")(takeaway.export)
 app.command("verify")(check.verify)
+app.command("prove")(prove.prove)
+app.command("anchor")(anchor.anchor)
 app.command("measure")(measure.measure)
 app.command("calibrate")(calibrate.calibrate)
+app.command("tamper-test")(prove.tamper_test)
 app.command("init")(start.init)
 app.command("list")(start.list_kinds)
 

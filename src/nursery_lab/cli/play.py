@@ -4,12 +4,15 @@ import signal
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nursery_lab.cli.output import AsJson, complain, say, say_json
 from nursery_lab.core.errors import Interrupted
+
+if TYPE_CHECKING:
+    from nursery_lab.lab.stored import Run
 
 
 def run(
@@ -23,10 +26,7 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Play an experiment, seal its evidence, and say what came of it."""
-    import msgspec
-
     from nursery_lab.cli.progress import progress_bar
-    from nursery_lab.cli.summary import summarise
     from nursery_lab.lab.api import carry_out, prepare
     from nursery_lab.lab.settings import parse_override
 
@@ -39,10 +39,29 @@ def run(
             complain(note)
         with progress_bar() as watch:
             done = carry_out(built, folder, watch)
+    _conclude(done, as_json)
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: report.html in the folder.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Recompute the findings and the report from the evidence alone."""
+    from nursery_lab.lab import reporting
+
+    _conclude(reporting.report(folder, out), as_json, out)
+
+
+def _conclude(done: "Run", as_json: bool, page: Path | None = None) -> None:
+    import msgspec
+
+    from nursery_lab.cli.summary import summarise
+
     if as_json:
-        say_json(msgspec.structs.asdict(done.result) | {"folder": str(folder)})
+        say_json(msgspec.structs.asdict(done.result) | {"folder": str(done.folder)})
     else:
-        say(summarise(done))
+        say(summarise(done, page))
     raise typer.Exit(0 if done.result.disposition == "valid" else 1)
 
 

@@ -2,23 +2,25 @@
 
 import shlex
 from collections.abc import Iterator
+from pathlib import Path
 
 from nursery_lab.analysis.audit import glossary, term_name
 from nursery_lab.analysis.episodes import DIRECTIONS
 from nursery_lab.analysis.result import Result
 from nursery_lab.analysis.verdict import SENTENCES
 from nursery_lab.core.lexicon import Use
-from nursery_lab.lab.api import Run
+from nursery_lab.lab.reporting import REPORT
+from nursery_lab.lab.stored import Run
 from nursery_lab.metrics.intervals import Estimate
 from nursery_lab.records.record import Record, open_record
 
 _TERMS_SHOWN = 6
 
 
-def summarise(run: Run) -> str:
+def summarise(run: Run, page: Path | None) -> str:
     with open_record(run.folder) as record:
         lexicons = _lexicons(record) if run.result.findings["evidence_intact"].status == "pass" else ()
-        sections = [_overview(run.result), _success(run.result), lexicons, _verdict(run.result), _evidence(run)]
+        sections = [_overview(run.result), _success(run.result), lexicons, _verdict(run.result), _evidence(run, page)]
         return "\n\n".join(text for lines in sections if (text := "\n".join(lines)))
 
 
@@ -74,7 +76,9 @@ def _verdict(result: Result) -> Iterator[str]:
             yield f"  {status:<14}{', '.join(named)}"
 
 
-def _evidence(run: Run) -> Iterator[str]:
+def _evidence(run: Run, page: Path | None) -> Iterator[str]:
+    if (page := page or run.folder / REPORT).exists():
+        yield f"Report: {page}"
     unsealed = " --allow-unsealed" if run.result.disposition == "unfinished" else ""
     yield f"Signed by {run.result.key}"
     yield f"Check it: nursery verify {shlex.quote(str(run.folder))}{unsealed}"

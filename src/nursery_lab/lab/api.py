@@ -1,28 +1,19 @@
 """The public functions."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from nursery_lab.analysis.result import Result
 from nursery_lab.core.errors import Interrupted
 from nursery_lab.engine.phases import Watcher
 from nursery_lab.evidence.layout import DATABASE
-from nursery_lab.lab.examining import examine
 from nursery_lab.lab.experiment import Experiment, build_experiment
+from nursery_lab.lab.reporting import report
 from nursery_lab.lab.running import choose_folder, play
 from nursery_lab.lab.settings import read_settings
-
-
-@dataclass(frozen=True)
-class Run:
-    """A run's folder, and the result that its evidence gives."""
-
-    folder: Path
-    result: Result
+from nursery_lab.lab.stored import Run, open_run
 
 
 def run(
@@ -37,12 +28,6 @@ def run(
     `settings` overrides it by dotted key, as in `{"schedule.rounds": 500}`. Raises `BadInput` before any work.
     """
     return carry_out(*prepare(experiment, out, seed, settings or {}), watch=lambda _: None)
-
-
-def open_run(folder: str | Path) -> Run:
-    """Work out the result of a stored run, from its evidence alone."""
-    with examine(Path(folder)) as (_, analysis):
-        return Run(Path(folder), analysis.result)
 
 
 def prepare(
@@ -60,4 +45,4 @@ def carry_out(experiment: Experiment, folder: Path, watch: Watcher) -> Run:
         if not (folder / DATABASE).exists():
             raise
         return Run(folder, msgspec.structs.replace(open_run(folder).result, reason=str(stop)))
-    return open_run(folder)
+    return report(folder)

@@ -1,0 +1,31 @@
+"""Writes a run's report from its evidence."""
+
+import tempfile
+from pathlib import Path
+
+from nursery_lab.core.errors import BadInput
+from nursery_lab.lab.examining import examine
+from nursery_lab.lab.stored import Run
+from nursery_lab.report.page import render
+
+REPORT = "report.html"
+
+
+def report(folder: Path, page: Path | None = None) -> Run:
+    """Recompute the findings, and write the page to `page` or into the folder."""
+    with examine(folder) as (record, analysis):
+        text = render(record, analysis)
+    _replace(page or folder / REPORT, text)
+    return Run(folder, analysis.result)
+
+
+def _replace(page: Path, text: str) -> None:
+    """By way of a new file, so that a link left in someone else's folder is not written through."""
+    try:
+        with tempfile.TemporaryDirectory(dir=page.parent) as scratch:
+            draft = Path(scratch, REPORT)
+            draft.write_text(text, encoding="utf-8", errors="replace")
+            draft.replace(page)
+    except OSError as error:
+        cure = "Choose another place with `nursery report DIR --out FILE`."
+        raise BadInput(f"{page} cannot be written: {error.strerror}. {cure}") from None

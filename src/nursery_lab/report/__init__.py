@@ -1,0 +1,1 @@
+"""What people read and take away: the page, ledgers as text, and tables."""
