@@ -47,6 +47,10 @@ class Reader:
     def checkpoints(self) -> Iterator[tuple[Any, Any]]:
         return self._database.execute("SELECT size, note FROM checkpoints ORDER BY size")
 
+    def anchors(self) -> Iterator[tuple[Any, Any, Any]]:
+        """Each anchor's size, kind and receipt."""
+        return self._database.execute("SELECT size, kind, receipt FROM anchors ORDER BY size, rowid")
+
     def blob_names(self) -> set[str]:
         blobs = self._folder / BLOBS
         return {path.name for path in blobs.iterdir()} if blobs.is_dir() else set()
