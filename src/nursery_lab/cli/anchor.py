@@ -1,0 +1,5 @@
+"""Commands."""
+
+
+def anchor() -> None:
+    raise NotImplementedError
