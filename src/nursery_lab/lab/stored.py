@@ -1,10 +1,26 @@
 """A stored run, as the public API gives it."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from nursery_lab.analysis.result import Result
+from nursery_lab.analysis.integrity import evidence_intact
+from nursery_lab.analysis.result import Result, analyse
+from nursery_lab.core.errors import BadInput
+from nursery_lab.evidence.layout import DATABASE
+from nursery_lab.evidence.verifier import Verification
 from nursery_lab.lab.examining import examine
+from nursery_lab.records.record import Record, open_record
+from nursery_lab.records.verification import verify_run
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Unsound(BadInput):
+    """The verifier rejects the evidence, so none of it is handed on."""
 
 
 @dataclass(frozen=True)
@@ -14,8 +30,39 @@ class Run:
     folder: Path
     result: Result
 
+    def table(self, name: str) -> "pl.DataFrame":
+        """One of the tables that `nursery export` writes, such as "episodes", "messages", "lexicons" or "metrics".
+
+        Raises `BadInput` if this run has no such table, or if its evidence fails verification.
+        """
+        from nursery_lab.report.frames import table
+
+        with verified(self.folder) as (record, verification):
+            return table(name, record, lambda: analyse(record, verification).result).whole()
+
 
 def open_run(folder: str | Path) -> Run:
     """Work out the result of a stored run, from its evidence alone."""
     with examine(Path(folder)) as (_, analysis):
         return Run(Path(folder), analysis.result)
+
+
+@contextmanager
+def verified(folder: Path) -> Iterator[tuple[Record, Verification]]:
+    """Open a run that the verifier accepts, sealed or not; or raise `Unsound`."""
+    with ExitStack() as stack:
+        try:
+            # Opened first, so that a run still in play shows no entry newer than those that were checked.
+            record = stack.enter_context(open_record(folder))
+        except BadInput:
+            if (folder / DATABASE).is_file():
+                _accepted(folder)
+            raise
+        yield record, _accepted(folder)
+
+
+def _accepted(folder: Path) -> Verification:
+    verification = verify_run(folder, allow_unsealed=True)
+    if not verification.ok:
+        raise Unsound(f"{evidence_intact(verification).sentence} Use a copy of {folder} that `nursery verify` accepts.")
+    return verification

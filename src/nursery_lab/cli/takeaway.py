@@ -1,0 +1,84 @@
+"""The commands that take data out of a run."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nursery_lab.cli.output import AsJson, complain, say, say_json
+
+_Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
+_TABLES = "episodes, messages, corpus, code, lexicons, objects, features, metrics, findings or result"
+
+
+def ledger(
+    folder: _Folder,
+    seat: Annotated[str | None, typer.Option(metavar="NAME", help="Such as a. Default: every seat.")] = None,
+    layer: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="audit (outside analysis, the default) or native (the learner's own)."),
+    ] = None,
+    term: Annotated[str | None, typer.Option(metavar="MARKS", help='Only this term: S13, or "S13 at 1".')] = None,
+    use: Annotated[str | None, typer.Option(metavar="NAME", help="Only speaking, or only listening.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print what a learner took each term to mean, and when."""
+    from nursery_lab.lab.stored import verified
+    from nursery_lab.report import ledger as chosen
+    from nursery_lab.report.ledger_columns import in_columns
+
+    with _failing_if_unsound(as_json), verified(folder) as (record, _):
+        found = chosen.ledgers(record, seat=seat, layer=layer, term=term, use=use)
+    if as_json:
+        say_json(chosen.as_json(found))
+    else:
+        say("\n".join(in_columns(found)))
+
+
+def export(
+    folder: _Folder,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: export/ in the run's folder.")] = None,
+    form: Annotated[str, typer.Option("--format", metavar="NAME", help="parquet, csv or jsonl.")] = "parquet",
+    tables: Annotated[
+        list[str] | None, typer.Option("--table", metavar="NAME", help=f"{_TABLES}; repeatable. Default: all.")
+    ] = None,
+    phase: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only training, or only probes, in the first three tables.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a run's episodes, messages, lexicons and metrics as tables."""
+    from nursery_lab.lab import exporting
+
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)  # as for Ctrl-C, unfinished files are removed
+    names = [name.strip() for given in tables or () for name in given.split(",")]
+    with _failing_if_unsound(as_json):
+        done = exporting.export(folder, out, form=form, tables=names, phase=phase)
+    if as_json:
+        say_json(done)
+        return
+    say(f"Wrote to {done.out}:")
+    for file in done.files:
+        say(f"  {file.file:<18}{file.rows:>12,} {'row' if file.rows == 1 else 'rows'}")
+    for name, reason in done.skipped.items():
+        say(f"No {name} table: {reason}.")
+    if done.disposition != "valid":
+        say(f"The run is {done.disposition}: {done.reason}.")
+
+
+@contextmanager
+def _failing_if_unsound(as_json: bool) -> Iterator[None]:
+    from nursery_lab.lab.stored import Unsound
+
+    try:
+        yield
+    except Unsound as error:
+        complain(str(error))
+        if as_json:
+            say_json({"ok": False, "problem": str(error)})
+        raise typer.Exit(1) from None

@@ -1,0 +1,38 @@
+"""A run as tables, by name. `docs/export.md` describes their columns."""
+
+from collections.abc import Callable, Sequence
+
+from nursery_lab.analysis.result import Result
+from nursery_lab.core.errors import BadInput
+from nursery_lab.records.entries import Phase
+from nursery_lab.records.record import Record
+from nursery_lab.report import frames_objects, frames_results
+from nursery_lab.report.frames_episodes import code, episodes
+from nursery_lab.report.frames_lexicons import lexicons
+from nursery_lab.report.frames_messages import corpus, messages
+from nursery_lab.report.frames_table import Table
+
+PHASES: tuple[Phase, ...] = ("training", "probes")
+
+_OF_PLAY = {"episodes": episodes, "messages": messages, "corpus": corpus}
+_OF_RECORD = {
+    "code": code,
+    "lexicons": lexicons,
+    "objects": frames_objects.objects,
+    "features": frames_objects.features,
+}
+_OF_RESULT = {"metrics": frames_results.metrics, "findings": frames_results.findings, "result": frames_results.summary}
+NAMES = (*_OF_PLAY, *_OF_RECORD, *_OF_RESULT)
+
+
+def check_name(name: str) -> None:
+    if name not in NAMES:
+        raise BadInput(f"There is no table {name!r}. Choose from: {', '.join(NAMES)}.")
+
+
+def table(name: str, record: Record, result: Callable[[], Result], phases: Sequence[Phase] = PHASES) -> Table:
+    """Raises `DoesNotApply` where this run has no such table. `result` is called only by those that need it."""
+    check_name(name)
+    if name in _OF_PLAY:
+        return _OF_PLAY[name](record, phases)
+    return _OF_RECORD[name](record) if name in _OF_RECORD else _OF_RESULT[name](result())

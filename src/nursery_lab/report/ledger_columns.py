@@ -1,0 +1,65 @@
+"""A ledger as text, in three columns: when and term; hypothesis; evidence."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from textwrap import wrap
+
+import numpy as np
+from rich.cells import cell_len
+
+from nursery_lab.analysis.audit import term_name
+from nursery_lab.report.ledger import LAYERS, Ledgers
+from nursery_lab.report.ledger_history import Line
+
+_HEADS = ("When and term", "Hypothesis", "Evidence")
+_WIDEST = 48
+_WEIGHTS_SHOWN = 3
+
+
+def in_columns(found: Ledgers) -> Iterator[str]:
+    if found.caution:
+        yield from (found.caution, "")
+    for number, seat in enumerate(found.seats):
+        if number:
+            yield ""
+        yield f"Seat {seat}, {found.layer} layer: {LAYERS[found.layer]}."
+        rows = [_row(line, found.layer) for line in found.lines if line.entry.seat == seat]
+        yield from ("", *_aligned([_HEADS, *rows])) if rows else ("No lexicon entries.",)
+
+
+def _row(line: Line, layer: str) -> tuple[str, str, str]:
+    claim = line.claim
+    when = "final" if line.entry.final else f"round {line.entry.round}"
+    first, last = claim.rounds
+    rounds = f"round {first}" if first == last else f"rounds {first}-{last}"
+    return (
+        f"{when}: {term_name(claim.term)}, {claim.use}",
+        f"{claim.event.replace('_', ' ')}: {_audit(line) if layer == 'audit' else _native(line)}",
+        f"{_count(claim.support)} for, {_count(claim.against)} against, {rounds}, confidence {claim.confidence:.2f}",
+    )
+
+
+def _audit(line: Line) -> str:
+    return ", ".join(map(str, line.senses)) or ("no clear meaning" if line.claim.term.marks else "the base rates")
+
+
+def _native(line: Line) -> str:
+    weights = line.claim.weights.astype(float)
+    largest = [at for at in np.argsort(-weights, kind="stable")[:_WEIGHTS_SHOWN] if weights[at]]
+    shown = " ".join(f"w[{at}]={weights[at]:.2f}" for at in largest) or "no weights"
+    return f'{shown} "{line.claim.gloss}"' if line.claim.gloss else shown
+
+
+def _count(episodes: float) -> str:
+    """Old episodes are discounted, so a count need not be whole."""
+    return f"{episodes:,.{1 if episodes < 10 else 0}f}".removesuffix(".0")
+
+
+def _aligned(rows: Sequence[tuple[str, str, str]]) -> Iterator[str]:
+    # Wrapping also folds line breaks, so that a learner's gloss cannot pass for an entry of its own.
+    cells = [(wrap(when, _WIDEST), wrap(hypothesis, _WIDEST), [evidence]) for when, hypothesis, evidence in rows]
+    widths = [max(cell_len(text) for row in cells for text in row[column]) for column in range(len(_HEADS))]
+    for row in cells:
+        for texts in zip_longest(*row, fillvalue=""):
+            padded = (text + " " * (width - cell_len(text)) for text, width in zip(texts, widths, strict=True))
+            yield " | ".join(padded).rstrip()

@@ -1,0 +1,47 @@
+"""A seat's lexicon entries in order, each with its reading in the world's words."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from nursery_lab.analysis.audit import Sense, base_rates, senses, term_name
+from nursery_lab.core.lexicon import USES, Claim
+from nursery_lab.records.entries import Body
+from nursery_lab.records.record import Record
+
+
+@dataclass(frozen=True)
+class Line:
+    """`claim` is the native layer, and `senses` the audit layer. A world with no catalogue gives no senses."""
+
+    entry: Body
+    claim: Claim
+    senses: tuple[Sense, ...]
+
+    def facts(self) -> dict[str, Any]:
+        """All but the hypothesis: what the two layers have in common."""
+        entry, claim = self.entry, self.claim
+        return {
+            "seat": entry.seat,
+            "round": entry.round,
+            "entry": entry.seq,
+            "final": entry.final,
+            "use": claim.use,
+            "event": claim.event,
+            "term": term_name(claim.term),
+            "marks": list(claim.term.marks),
+            "position": claim.term.position,
+            "confidence": claim.confidence,
+            "support": claim.support,
+            "against": claim.against,
+            "first_round": claim.rounds[0],
+            "last_round": claim.rounds[1],
+        }
+
+
+def history(record: Record, seat: str) -> Iterator[Line]:
+    """Every entry is read against the final base rates, so that a change of sense is a change in the claim."""
+    catalogue, final = record.catalogue, record.lexicon(seat) or []
+    bases = {use: base_rates(final, use, catalogue) for use in USES} if catalogue else {}
+    for entry, claim in record.lexicon_history(seat):
+        yield Line(entry, claim, senses(claim, bases[claim.use], catalogue) if catalogue and claim.term.marks else ())
