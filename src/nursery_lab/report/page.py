@@ -1,11 +1,88 @@
-"""A run's report, as one offline HTML page."""
+"""A run's report, as one offline HTML page.
 
-import html
+Its size is bounded by two rules: every list has a stated cap, and every text is clipped on its way in.
+"""
 
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from nursery_lab.analysis.episodes import DIRECTIONS
 from nursery_lab.analysis.result import Analysis
 from nursery_lab.analysis.verdict import SENTENCES
 from nursery_lab.records.record import Record
+from nursery_lab.report import scales, text
+from nursery_lab.report.caveats import caveats
+from nursery_lab.report.deviations import changed_settings, recoveries, settings
+from nursery_lab.report.drift import drifts
+from nursery_lab.report.heat import heat_maps
+from nursery_lab.report.lexicons import side_by_side
+from nursery_lab.report.neighbours import neighbours
+from nursery_lab.report.samples import last_messages, samples
+from nursery_lab.report.signed import signed
+
+_PACKAGE = "nursery_lab.report"
 
 
 def render(record: Record, analysis: Analysis) -> str:
-    return f"<!doctype html><title>Nursery Lab</title><p>{html.escape(SENTENCES[analysis.result.verdict])}"
+    if not analysis.verification.ok:
+        # The template is given nothing from the folder, since even the manifest may be forged.
+        return _environment().get_template("untrusted.html").render(problems=analysis.verification.problems)
+    return _environment().get_template("run.html").render(_sections(record, analysis))
+
+
+def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
+    manifest, result = record.manifest, analysis.result
+    lexicons = {seat: record.lexicon(seat) for seat in manifest.seats}
+    episodes = samples(record, analysis.probes)
+    return {
+        "manifest": manifest,
+        "origin": record.head.origin,
+        "catalogue": record.catalogue,
+        "result": result,
+        "verification": analysis.verification,
+        "sentence": SENTENCES[result.verdict],
+        "caveats": caveats(manifest, result),
+        "probes": analysis.probes,
+        "neighbours": neighbours(record.catalogue, analysis.probes),
+        "curves": analysis.curves,
+        "lexicons": lexicons,
+        "comparisons": side_by_side(lexicons, record.catalogue, result.forks or []),
+        "heat_maps": heat_maps(record, analysis.probes),
+        "drifts": {seat: drifts(record, seat, claims or []) for seat, claims in lexicons.items()},
+        "samples": episodes,
+        "messages": [] if episodes else last_messages(record),
+        "signed": signed(record),
+        "settings": settings(manifest.experiment),
+        "changed": changed_settings(manifest.experiment),
+        "recoveries": recoveries(record),
+    }
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(_PACKAGE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=text.printable,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    style = (files(_PACKAGE) / "templates" / "page.css").read_text("utf-8")
+    environment.globals.update(
+        style=style,
+        style_hash=b64encode(sha256(style.encode()).digest()).decode(),
+        DIRECTIONS=DIRECTIONS,
+        axis=scales.axis,
+        ticks=scales.ticks,
+        polyline=scales.polyline,
+    )
+    environment.filters.update(
+        clip=text.clip, number=text.number, count=text.count, way=text.way, words=text.words, opening=text.opening
+    )
+    return environment

@@ -1,0 +1,58 @@
+"""What a run does not show, given its track, isolation and findings."""
+
+from typing import NamedTuple
+
+from nursery_lab.analysis.result import Result
+from nursery_lab.records.entries import Manifest
+
+
+class Caveat(NamedTuple):
+    claim: str
+    why: str
+
+
+_SEED = Caveat("That it happens again.", "One seed is an anecdote. Another may give another code, or none.")
+_TRUTH = Caveat(
+    "That the record is truthful.",
+    "The verifier shows that the folder is self-consistent. Its holder could have rebuilt it, or kept only the best "
+    "of many runs.",
+)
+_PRIOR = "It may bring conventions from human data, so a code here is not a language learned from nothing."
+_TRACKS = {
+    "control": Caveat(
+        "That anything was learned.",
+        "A learner here is planted or does not learn. The run tests the lab, and is no evidence of emergence.",
+    ),
+    "pretrained": Caveat("Emergence from scratch.", f"Each learner is pretrained, or does not say. {_PRIOR}"),
+    "mixed": Caveat("Emergence from scratch.", f"One learner is pretrained, or does not say. {_PRIOR}"),
+}
+_ONLY_ROUTE = "That the channel was the only route."
+_ISOLATIONS = {
+    "inline": "The learners shared one process, so each could read the other's memory or the world's answers.",
+    "process": "The learners had separate processes, but could still reach the same files, network and clock.",
+    "sandbox": "A sandbox does not rule out a code agreed beforehand, or what happens inside a model server.",
+}
+_CODES = ("one_way_code", "two_codes", "shared_code", "compositional_language")
+
+
+def caveats(manifest: Manifest, result: Result) -> list[Caveat]:
+    route = Caveat(_ONLY_ROUTE, _ISOLATIONS.get(result.isolation, "This version does not know that isolation."))
+    found = [_TRACKS.get(result.track), *_of_verdict(manifest, result), route, _TRUTH]
+    return [caveat for caveat in found if caveat]
+
+
+def _of_verdict(manifest: Manifest, result: Result) -> list[Caveat]:
+    if result.verdict is None:
+        return [Caveat("Whether a language appeared.", "With no verdict, the figures below support neither answer.")]
+    if result.verdict not in _CODES:
+        return [Caveat("That no code can appear.", "One seed is an anecdote. Another, or more training, may differ.")]
+    found = [_SEED]
+    if manifest.chance:
+        flattery = "Random distractors flatter: one right attribute often tells them apart. See near neighbours."
+        found.append(Caveat("That messages name objects exactly.", flattery))
+    if result.findings["compositional"].status != "pass":
+        found.append(Caveat("That the code is compositional.", "The test of swapping parts of messages did not pass."))
+    if result.findings["ledger_predicts"].status != "pass":
+        why = "They were not shown to predict behaviour. A real code can have a false ledger."
+        found.append(Caveat("That the ledgers describe the code.", why))
+    return found
