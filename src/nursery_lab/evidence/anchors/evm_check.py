@@ -30,7 +30,7 @@ def check_transaction(stored: bytes, digest: bytes, rpc: str | None) -> AnchorCh
     if rpc is None:
         return unchecked(
             f"its receipt names transaction {receipt.transaction} on a chain with id {receipt.chain_id}; "
-            "give --rpc to look for it"
+            "`nursery verify --rpc` looks for it"
         )
     try:
         return _read_chain(Node(Endpoint(rpc)), receipt)

@@ -39,7 +39,7 @@ def check_timestamp(receipt: bytes, digest: bytes, trusted: bytes | None) -> Anc
         with _or_else("the timestamp is malformed"):
             time = utc(response.tst_info.gen_time)
         if trusted is None:
-            return unchecked(f"the timestamp claims {time}; give --tsa-cert to check its signature")
+            return unchecked(f"the timestamp claims {time}; `nursery verify --tsa-cert` checks its signature")
         if not (roots := _certificates(trusted)):
             return unchecked("the certificate that you gave is neither PEM nor DER")
         with _or_else("the timestamp is not signed under the certificate that you gave"):
