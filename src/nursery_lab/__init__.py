@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from nursery_lab.core.lexicon import Claim, Term
     from nursery_lab.core.options import Options
     from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Turn
-    from nursery_lab.lab.api import run
+    from nursery_lab.lab.api import resume, run
     from nursery_lab.lab.measuring import measure
     from nursery_lab.lab.stored import Run, open_run
     from nursery_lab.lab.verifying import verify
@@ -32,6 +32,7 @@ __all__ = [
     "Turn",
     "measure",
     "open_run",
+    "resume",
     "run",
     "verify",
 ]
@@ -43,7 +44,7 @@ _HOMES = {
     "core.lexicon": ("Claim", "Term"),
     "core.options": ("Options",),
     "core.play": ("NOTHING", "Move", "Outcome", "Refusal", "Turn"),
-    "lab.api": ("run",),
+    "lab.api": ("resume", "run"),
     "lab.stored": ("Run", "open_run"),
     "lab.measuring": ("measure",),
     "lab.verifying": ("verify",),

@@ -17,7 +17,7 @@ PLAIN = {"learner.kind": planted("Plain")}
 
 
 def heard_by_b(folder):
-    return np.concatenate([e.arrays()["heard0"] for e in entries(folder, "ledger-b", kind="interpretation")])
+    return np.concatenate([e.arrays()["heard0"] for e in entries(folder, "ledger-b", step=1, phase="training")])
 
 
 def play_through(seat_class, folder):
@@ -27,7 +27,7 @@ def play_through(seat_class, folder):
 
 def test_the_partner_hears_exactly_what_was_committed(tmp_path):
     run = small_run(tmp_path, PLAIN)
-    sent = np.concatenate([entry.array() for entry in entries(tmp_path, "channel", seat="a")])
+    sent = np.concatenate([entry.array() for entry in entries(tmp_path, "channel", seat="a", phase="training")])
     np.testing.assert_array_equal(heard_by_b(tmp_path), sent)
     assert run.result.refusals == {}
 
@@ -39,6 +39,7 @@ def test_entries_name_their_causes(sealed):
         for log in logs.values()
         for entry in log
         for ref in entry.body.refs
+        if entry.body.phase == "training"
     }
     assert causes == {
         ("message", "intention", True),

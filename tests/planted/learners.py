@@ -158,3 +158,28 @@ class Listening(Plain):
         move = super().play(turn)
         move.note.update({f"told.{name}": np.full(turn.episodes, self.told.count(name)) for name in self.told})
         return move
+
+
+class Unseeded(Plain):
+    """Its notes follow no seed, so no replay can make them again."""
+
+    def play(self, turn):
+        move = super().play(turn)
+        move.note["luck"] = np.random.default_rng().random(turn.episodes)
+        return move
+
+    def snapshot(self):
+        return {"round": np.array(self.round)}
+
+    def restore(self, state):
+        self.round = int(state["round"])
+
+
+class Forgetful(Plain):
+    """Its snapshot leaves out the round, on which its moves depend."""
+
+    def snapshot(self):
+        return {"nothing": np.zeros(1)}
+
+    def restore(self, state):
+        pass

@@ -62,3 +62,27 @@ def test_each_role_sees_only_its_own_features():
     assert (list(sender), list(receiver)) == (["target"], ["candidates"])
     np.testing.assert_array_equal(receiver["candidates"][np.arange(10), scene["target"]], sender["target"])
     assert (sender["target"].sum(1) == 3).all()
+
+
+def test_near_neighbours_differ_in_just_the_chosen_attribute():
+    reference = world(attributes=[5, 3, 8])
+    for attribute, count in enumerate((5, 3, 5)):
+        scene = deal(reference, 50, vary=attribute)
+        sender, receiver = (reference.observe(scene, step) for step in reference.script[:2])
+        np.testing.assert_array_equal(receiver["candidates"][np.arange(50), scene["target"]], sender["target"])
+        assert (receiver["candidates"].sum(1).astype(bool).sum(1) == 2 + count).all()
+        varying = receiver["candidates"].std(1).any(0)
+        assert set(reference.catalogue.features[varying, 0]) == {attribute}
+
+
+def test_among_everything_each_object_stands_once_and_the_target_keeps_to_its_pool():
+    reference = world()
+    scene = deal(reference, 50, pool="held_out", everything=True)
+    assert (np.sort(scene["candidates"]) == np.arange(125)).all()
+    assert reference.catalogue.held_out[scene["candidates"][np.arange(50), scene["target"]]].all()
+
+
+def test_a_repeated_scene_gives_each_candidate_its_turns_as_target():
+    scene = deal(world(), 40, repeats=20)
+    assert len(np.unique(scene["candidates"], axis=0)) == 2
+    assert np.bincount(scene["target"][:20]).tolist() == [4] * 5

@@ -13,7 +13,7 @@ NAMES = (
 
 
 def untested(reason: str) -> dict[str, Finding]:
-    return dict.fromkeys(NAMES, not_run(reason)) | {"replays": not_run("No replay was made before the seal.")}
+    return dict.fromkeys(NAMES, not_run(reason))
 
 
 def judge_language(trial: Trial) -> tuple[dict[str, Finding], dict[str, list[Forecast]], list[Fork]]:

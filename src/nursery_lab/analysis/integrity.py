@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from nursery_lab.analysis.judging import Finding, Part, finding, judged, overall
+from nursery_lab.analysis.judging import Finding, Part, finding, judged, not_run, overall
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.core.play import NOTHING
+from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.evidence.verifier import Verification
 from nursery_lab.metrics.intervals import Estimate, clustered_share
 from nursery_lab.records import probes as names
@@ -20,6 +21,17 @@ def evidence_intact(verification: Verification) -> Finding:
     return Finding(status="fail", sentence=f"The verifier found a fault{where}: {first.problem}.")
 
 
+def replays(record: Record) -> Finding:
+    """The operator's word. `nursery replay` is the auditor's check."""
+    if (entry := record.first(RUN_LOG, kind="replay")) is None:
+        return not_run("No replay was made before the seal; `replay = true` asks for one.")
+    if entry.body.ok:
+        return Finding(
+            status="pass", sentence="By the operator's word, a replay before the seal made every move again."
+        )
+    return Finding(status="fail", sentence=f"A replay before the seal departed from the record. {entry.body.reason}")
+
+
 def channel_clean(record: Record, trial: Trial | None) -> Finding:
     """For a run that the verifier has accepted: that shows each due message to have a delivery that was checked."""
     if record.seal and record.seal.ending == "invalid":
@@ -29,7 +41,7 @@ def channel_clean(record: Record, trial: Trial | None) -> Finding:
     parts = [part for way in (trial.ways if trial else ()) if trial and (part := _leak(trial, way))]
     if overall(part.status for part in parts) == "not_run":
         sentence = "Every mark was valid and every delivery checked, but no test with a muted channel was played."
-        return Finding(status="not_run", sentence=sentence)
+        return not_run(sentence)
     passed = "Every mark was valid, every delivery was checked, and muting leaves only chance"
     return finding(judged(parts, passed, "The listener succeeds with the channel muted, so the answer leaks"))
 

@@ -11,7 +11,7 @@ from nursery_lab.analysis.codes import agreement, usual_messages
 from nursery_lab.analysis.curves import Curve, learning_curves
 from nursery_lab.analysis.episodes import DIRECTIONS, Probes, read_probes
 from nursery_lab.analysis.findings import judge_language, untested
-from nursery_lab.analysis.integrity import channel_clean, evidence_intact
+from nursery_lab.analysis.integrity import channel_clean, evidence_intact, replays
 from nursery_lab.analysis.judging import Finding
 from nursery_lab.analysis.language import language_metrics
 from nursery_lab.analysis.thresholds import Thresholds
@@ -83,7 +83,11 @@ def analyse(record: Record, verification: Verification) -> Analysis:
     curves = learning_curves(record, {way: usual_messages(episodes) for way, episodes in seen.items()})
     findings = untested("The run has no probes." if disposition == "valid" else f"The run is {disposition}.")
     judged, forecasts, forks = judge_language(trial) if trial else ({}, None, None)
-    findings |= judged | {"channel_clean": channel_clean(record, trial), "evidence_intact": intact}
+    findings |= judged | {
+        "channel_clean": channel_clean(record, trial),
+        "evidence_intact": intact,
+        "replays": replays(record),
+    }
     if disposition == "valid" and findings["channel_clean"].status == "fail":
         disposition, reason = "invalid", _as_reason(findings["channel_clean"])
     trained = record.first(RUN_LOG, kind="trained")

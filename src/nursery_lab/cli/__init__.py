@@ -15,6 +15,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command("run")(play.run)
+app.command("resume")(play.resume)
+app.command("replay")(play.replay)
 app.command("report")(play.report)
 app.command("ledger")(takeaway.ledger)
 app.command("export")(takeaway.export)

@@ -1,6 +1,5 @@
 """The commands that play a run."""
 
-import signal
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
@@ -9,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nursery_lab.cli.output import AsJson, complain, say, say_json
-from nursery_lab.core.errors import Interrupted
 
 if TYPE_CHECKING:
     from nursery_lab.lab.stored import Run
+
+RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
 
 
 def run(
@@ -26,24 +26,54 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Play an experiment, seal its evidence, and say what came of it."""
-    from nursery_lab.cli.progress import progress_bar
+    from nursery_lab.cli.progress import attended
     from nursery_lab.lab.api import carry_out, prepare
     from nursery_lab.lab.settings import parse_override
 
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-            signal.signal(number, _interrupt)
-    with redirect_stdout(sys.stderr):  # a user's own code may print
+    with redirect_stdout(sys.stderr):  # a user's own world may print
         built, folder = prepare(experiment, out, seed, dict(map(parse_override, settings or [])))
-        for note in built.world.catalogue.objects.notes if built.world.catalogue else ():
-            complain(note)
-        with progress_bar() as watch:
-            done = carry_out(built, folder, watch)
+    for note in built.world.catalogue.objects.notes if built.world.catalogue else ():
+        complain(note)
+    with attended() as watch:
+        done = carry_out(built, folder, watch)
     _conclude(done, as_json)
 
 
+def resume(folder: RunFolder, as_json: AsJson = False) -> None:
+    """Go on with a run that was stopped or killed."""
+    from nursery_lab.cli.progress import attended
+    from nursery_lab.lab.api import carry_on
+
+    with attended() as watch:
+        done = carry_on(folder, watch)
+    _conclude(done, as_json)
+
+
+def replay(
+    folder: RunFolder,
+    from_round: Annotated[
+        int, typer.Option("--from", min=0, metavar="ROUND", help="Start at the last snapshot up to this round.")
+    ] = 0,
+    trust_code: Annotated[bool, typer.Option("--trust-code", help="Run code that is not built in.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Play a run again, and compare every entry with the record."""
+    from nursery_lab.cli.progress import attended
+    from nursery_lab.lab import replaying
+
+    with attended() as watch:
+        found = replaying.replay(folder, watch, from_round=from_round, trust_code=trust_code)
+    if as_json:
+        say_json(found)
+    elif found.first_difference:
+        say(f"DIFFERENT ({found.first_difference.cause}). {found.first_difference.sentence}")
+    else:
+        say(f"OK: all {found.entries:,} entries of play from round {found.from_round} on were made again.")
+    raise typer.Exit(0 if found.ok else 1)
+
+
 def report(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
+    folder: RunFolder,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: report.html in the folder.")] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -63,8 +93,3 @@ def _conclude(done: "Run", as_json: bool, page: Path | None = None) -> None:
     else:
         say(summarise(done, page))
     raise typer.Exit(0 if done.result.disposition == "valid" else 1)
-
-
-def _interrupt(number: int, _: object) -> None:
-    signal.signal(number, signal.SIG_DFL)  # a second one ends the command at once
-    raise Interrupted(f"it was stopped by {signal.Signals(number).name}")

@@ -1,20 +1,55 @@
-"""Shows a run's progress on standard error."""
+"""Attends to play from a terminal: shows its progress, and pauses it on a signal."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 
 from rich import progress as bars
 from rich.console import Console
 
 from nursery_lab.cli.output import complain
+from nursery_lab.core.errors import Interrupted
 from nursery_lab.engine.phases import Progress, Watcher
 
 _SMOOTHING = 0.1
 _LINES = 10
+_PATIENCE_SECONDS = 5
 
 
 @contextmanager
-def progress_bar() -> Iterator[Watcher]:
+def attended() -> Iterator[Watcher]:
+    """The first signal pauses play at the end of its round. A second, or a round that drags, stops it at once."""
+    reason: str | None = None
+    impatience = threading.Timer(_PATIENCE_SECONDS, os.kill, (os.getpid(), signal.SIGTERM))
+    impatience.daemon = True
+
+    def signalled(number: int, _: object) -> None:
+        nonlocal reason
+        if reason:
+            raise Interrupted(reason)
+        reason = f"it was stopped by {signal.Signals(number).name}"
+        impatience.start()
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number == signal.SIGTERM or signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signalled)
+    with redirect_stdout(sys.stderr), _progress_bar() as show:  # a user's own code may print
+
+        def watch(now: Progress) -> str | None:
+            show(now)
+            if reason:
+                impatience.cancel()
+            return reason
+
+        yield watch
+    impatience.cancel()
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[Progress], None]]:
     """A bar on a terminal; elsewhere, a line for each tenth of training."""
     console = Console(stderr=True)
     columns = (

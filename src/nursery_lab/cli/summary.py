@@ -81,4 +81,6 @@ def _evidence(run: Run, page: Path | None) -> Iterator[str]:
         yield f"Report: {page}"
     unsealed = " --allow-unsealed" if run.result.disposition == "unfinished" else ""
     yield f"Signed by {run.result.key}"
+    if unsealed:
+        yield f"Go on with it: nursery resume {shlex.quote(str(run.folder))}"
     yield f"Check it: nursery verify {shlex.quote(str(run.folder))}{unsealed}"

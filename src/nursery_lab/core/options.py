@@ -1,6 +1,7 @@
 """Settings that are checked before any work, with errors that name the key and the cure."""
 
 import difflib
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, TypeVar
@@ -13,7 +14,7 @@ from nursery_lab.core.errors import BadInput
 class Options(BaseModel):
     """A table of the experiment file. Subclass it, and give each key a type and a default."""
 
-    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, validate_default=True)
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,8 @@ def parse(
 ) -> M:
     """Check `values`, which stand under the dotted key `table`. `also` names its keys that others read."""
     try:
-        return model.model_validate(dict(values), context=(table, opener))
+        # As JSON, where a list may fill a tuple: the manifest stores options so, and they must come back from it.
+        return model.model_validate_json(json.dumps(dict(values), default=repr), context=(table, opener))
     except ValidationError as error:
         known = [*model.model_fields, *also]
         raise BadInput("\n".join(_explain(fault, known, table) for fault in error.errors())) from None

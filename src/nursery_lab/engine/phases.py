@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import Arrays
+from nursery_lab.core.errors import Interrupted
 from nursery_lab.engine.loop import Room, Round, play_round
 from nursery_lab.engine.probes import plan_probes
 from nursery_lab.engine.schedule import Schedule
@@ -24,7 +25,19 @@ class Progress:
     success: float | None = None
 
 
-Watcher = Callable[[Progress], None]
+Watcher = Callable[[Progress], str | None]
+"""Called between rounds. It returns a reason if play should pause there."""
+
+
+@dataclass(frozen=True)
+class Start:
+    """Where play begins. The seats are already as `snapshots` has them."""
+
+    snapshots: Snapshots
+    round: int = 0
+    trained: bool = False
+    carried: Carried = field(default_factory=Carried)
+    seconds: float = 0.0
 
 
 def ask_all(
@@ -41,38 +54,53 @@ def take_snapshots(seats: Mapping[str, frames.Seat]) -> Snapshots:
     return {name: reply.state for name, reply in replies.items()}
 
 
-def begin(room: Room, first: Snapshots) -> None:
-    _record(room, 0, first, {})
-    room.recorder.checkpoint()
+def restore(seats: Mapping[str, frames.Seat], snapshots: Snapshots) -> None:
+    ask_all(seats, {name: frames.Restore(state) for name, state in snapshots.items() if state}, frames.Done)
 
 
-def train(room: Room, schedule: Schedule, watch: Watcher) -> Snapshots:
-    """Play every training round and commit the lexicons. Returns the learners as they ended."""
-    options = schedule.options
-    states: dict[int, Arrays] = {}
-    started = time.perf_counter()
-    for number in range(options.rounds):
-        if number and number % options.snapshot_every == 0:
-            _snapshot(room, number, states)
-        if number and number % options.checkpoint_every == 0:
-            room.recorder.checkpoint()
+def play_phases(room: Room, schedule: Schedule, start: Start, watch: Watcher) -> None:
+    trained = start.snapshots if start.trained else _train(room, schedule, start, watch)
+    _probe(room, schedule, trained, watch)
+
+
+def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher) -> Snapshots:
+    """Play the training rounds and sign the lexicons, before any test of them. Returns the learners as they ended."""
+    options, states = schedule.options, dict(start.carried.states)
+    room.gateway.letters = list(start.carried.letters)
+    began = time.perf_counter() - start.seconds
+
+    def snapshot(rounds_played: int) -> Snapshots:
+        snapshots, carried = take_snapshots(room.seats), Carried(sorted(states.items()), list(room.gateway.letters))
+        room.recorder.snapshot(rounds_played, snapshots, carried, time.perf_counter() - began)
+        return snapshots
+
+    for number in range(start.round, options.rounds):
         outcomes = play_round(room, Round(number, schedule.training_lanes(number), ("scenes", number)), states)
-        watch(Progress("training", number + 1, options.rounds, _success(outcomes)))
+        played = number + 1
+        pause = watch(Progress("training", played, options.rounds, _success(outcomes)))
+        if played == options.rounds:
+            break
+        if pause or played % options.snapshot_every == 0:
+            snapshot(played)
+        if pause:
+            _pause(room, played, pause)
+        if played % options.snapshot_every == 0 or played % options.checkpoint_every == 0:
+            room.recorder.checkpoint()
     room.recorder.commit()
-    room.recorder.trained(options.rounds, options.rounds * options.batch, time.perf_counter() - started)
+    room.recorder.trained(options.rounds, options.rounds * options.batch, time.perf_counter() - began)
     room.gateway.gather_claims(Place("training", options.rounds), frames.StateLexicon())
-    final = _snapshot(room, options.rounds, states)
-    room.recorder.checkpoint()  # so that the lexicons are signed before they are tested
+    final = snapshot(options.rounds)
+    room.recorder.checkpoint()
     return final
 
 
-def probe(room: Room, schedule: Schedule, trained: Snapshots, watch: Watcher) -> None:
+def _probe(room: Room, schedule: Schedule, trained: Snapshots, watch: Watcher) -> None:
     probes = plan_probes(room.world, schedule.options.test_episodes, room.gateway.edits())
-    restores = {name: frames.Restore(state) for name, state in trained.items() if state is not None}
     number = schedule.options.rounds
     for done, test in enumerate(probes):
-        watch(Progress("testing", done, len(probes)))
-        ask_all(room.seats, restores, frames.Done)
+        if pause := watch(Progress("testing", done, len(probes))):
+            _pause(room, number, pause)
+        restore(room.seats, trained)
         for portion, episodes in enumerate(schedule.portions(test.episodes, test.deal)):
             if lanes := schedule.test_lanes(episodes, test.own_speaker):
                 room.gateway.clear()
@@ -81,14 +109,10 @@ def probe(room: Room, schedule: Schedule, trained: Snapshots, watch: Watcher) ->
                 number += 1
 
 
-def _snapshot(room: Room, rounds_played: int, states: Mapping[int, Arrays]) -> Snapshots:
-    snapshots = take_snapshots(room.seats)
-    _record(room, rounds_played, snapshots, states)
-    return snapshots
-
-
-def _record(room: Room, rounds_played: int, snapshots: Snapshots, states: Mapping[int, Arrays]) -> None:
-    room.recorder.snapshot(rounds_played, snapshots, Carried(sorted(states.items()), list(room.gateway.letters)))
+def _pause(room: Room, rounds_played: int, reason: str) -> None:
+    room.recorder.event("paused", {"round": rounds_played, "reason": reason})
+    room.recorder.checkpoint()
+    raise Interrupted(reason)
 
 
 def _success(outcomes: list[Arrays]) -> float | None:

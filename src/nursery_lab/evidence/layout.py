@@ -1,6 +1,8 @@
 """Evidence format 1: the files of a folder, and the fields that every entry has."""
 
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -37,3 +39,15 @@ class Stamp(NamedTuple):
 class Head(msgspec.Struct, frozen=True):
     size: int
     root: str
+
+
+def compose_body(
+    kind: str, fields: Mapping[str, Any], data: bytes | None, refs: Sequence[Ref], blobs: Sequence[str]
+) -> dict[str, Any]:
+    """What an entry says, without the fields that place it in its log: `log`, `seq`, `prev` and `salt`."""
+    body = {**fields, "kind": kind, "data": None if data is None else sha256(data).hexdigest()}
+    if refs:
+        body["refs"] = refs
+    if blobs:
+        body["blobs"] = blobs
+    return body

@@ -1,16 +1,16 @@
 """The public functions."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from nursery_lab.core.errors import Interrupted
+from nursery_lab.core.errors import BadInput, Interrupted
 from nursery_lab.engine.phases import Watcher
-from nursery_lab.evidence.layout import DATABASE
 from nursery_lab.lab.experiment import Experiment, build_experiment
 from nursery_lab.lab.reporting import report
+from nursery_lab.lab.resuming import play_on
 from nursery_lab.lab.running import choose_folder, play
 from nursery_lab.lab.settings import read_settings
 from nursery_lab.lab.stored import Run, open_run
@@ -30,6 +30,11 @@ def run(
     return carry_out(*prepare(experiment, out, seed, settings or {}), watch=lambda _: None)
 
 
+def resume(folder: str | Path) -> Run:
+    """Go on with a run that was stopped or killed. A sealed one is left as it is."""
+    return carry_on(Path(folder), watch=lambda _: None)
+
+
 def prepare(
     experiment: str | Path, out: str | Path | None, seed: int | None, overrides: Mapping[str, Any]
 ) -> tuple[Experiment, Path]:
@@ -39,10 +44,21 @@ def prepare(
 
 
 def carry_out(experiment: Experiment, folder: Path, watch: Watcher) -> Run:
+    return _concluded(folder, lambda: play(experiment, folder, watch))
+
+
+def carry_on(folder: Path, watch: Watcher) -> Run:
+    return _concluded(folder, lambda: play_on(folder, watch))
+
+
+def _concluded(folder: Path, work: Callable[[], None]) -> Run:
     try:
-        play(experiment, folder, watch)
+        work()
     except Interrupted as stop:
-        if not (folder / DATABASE).exists():
-            raise
-        return Run(folder, msgspec.structs.replace(open_run(folder).result, reason=str(stop)))
+        try:
+            stopped = open_run(folder)
+        except BadInput:  # it never began, or the disk is too full even to read it
+            raise stop from None
+        if stopped.result.disposition == "unfinished":
+            return Run(folder, msgspec.structs.replace(stopped.result, reason=str(stop)))
     return report(folder)

@@ -12,7 +12,8 @@ from nursery_lab.analysis.result import Result
 from nursery_lab.analysis.verdict import works
 from nursery_lab.core import frames
 from nursery_lab.lab.api import prepare
-from nursery_lab.lab.running import SeatMaker, play
+from nursery_lab.lab.running import play
+from nursery_lab.lab.seating import SeatMaker
 from nursery_lab.lab.stored import open_run
 from nursery_lab.seats.inline import InlineSeat
 

@@ -24,6 +24,7 @@ class TopOptions(Options):
         "auto", description='the strongest that works here; or "inline", "process"'
     )
     operator: str = Field("", max_length=200, description="your name in the record; else your key's name")
+    replay: bool = Field(False, description="play it all again before the seal, for the `replays` finding")
     world: dict[str, Any] = {}
     channel: dict[str, Any] = {}
     learner: dict[str, Any] = {}

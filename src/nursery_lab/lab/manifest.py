@@ -1,9 +1,11 @@
 """Gathers what a run states about itself before it starts."""
 
 import platform
+import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from functools import cache
 from hashlib import sha256
 from importlib import metadata
 from pathlib import Path
@@ -59,10 +61,23 @@ def track(provenances: Iterable[Provenance]) -> Track:
     return "pretrained"
 
 
+@cache
 def software() -> dict[str, str | None]:
     versions: dict[str, str | None] = {name: metadata.version(name) for name in _PACKAGES}
     machine = f"{platform.system()} {platform.machine()}"
-    return versions | {"python": platform.python_version(), "platform": machine, "commit": _commit()}
+    return versions | {"python": platform.python_version(), "platform": machine, "cpu": _cpu(), "commit": _commit()}
+
+
+def _cpu() -> str:
+    """Its name and a digest of its instruction sets, which decide how compiled code rounds."""
+    try:
+        facts = dict(re.findall(r"(?m)^(model name|flags|Features)\s*: (.*)$", Path("/proc/cpuinfo").read_text()))
+    except OSError:
+        return platform.processor()
+    vector = sorted(
+        re.findall(r"\b(?:avx|fma|sse|amx|f16c|sve|asimd)\w*", facts.get("flags", facts.get("Features", "")))
+    )
+    return f"{facts.get('model name', platform.machine())} {sha256(' '.join(vector).encode()).hexdigest()[:8]}"
 
 
 def _commit() -> str | None:

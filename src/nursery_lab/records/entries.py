@@ -1,5 +1,6 @@
 """The fields of each kind of entry. Stored folders depend on them: add fields, with defaults, and no more."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import msgspec
@@ -21,6 +22,10 @@ Track = Literal["ungrounded", "pretrained", "mixed", "control"]
 
 def ledger_of(seat: str) -> str:
     return f"ledger-{seat}"
+
+
+def play_logs(seats: Iterable[str]) -> tuple[str, ...]:
+    return (WORLD_LOG, CHANNEL_LOG, *map(ledger_of, seats))
 
 
 class Place(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -64,9 +69,10 @@ class Body(Envelope, frozen=True, kw_only=True):
     heard: tuple[str, ...] = ()
     final: bool = False  # refusal, lexicon
     states: dict[str, str | None] | None = None  # snapshot
-    microseconds: int | None = None  # trained
+    microseconds: int | None = None  # snapshot, trained
+    ok: bool | None = None  # replay
     ending: Ending | None = None  # seal
-    reason: str | None = None  # seal, refusal
+    reason: str | None = None  # seal, refusal, paused, recovery, replay
 
 
 class Letter(msgspec.Struct, frozen=True):

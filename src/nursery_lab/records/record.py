@@ -1,5 +1,6 @@
 """Reads a run's entries back, typed."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -48,7 +49,7 @@ class Record:
         self.reader = reader
         first = reader.row(RUN_LOG, 0)
         if first is None:
-            raise Unreadable("it has no manifest")
+            raise Unreadable("it has no manifest. If it was stopped as it began, remove it and run again")
         if (version := msgspec.json.decode(first.body, type=_Version).format) > FORMAT:
             raise Unreadable(f"it has format {version}, and this version reads {FORMAT}. Upgrade Nursery Lab")
         self.head = _body(first.body)
@@ -62,6 +63,15 @@ class Record:
             body = _body(row.body)
             if all(getattr(body, name) == value for name, value in fields.items()):
                 yield Entry(body, row.data)
+
+    def size(self, log: str) -> int:
+        """Of a log that has been verified, and so has no gaps."""
+        return bisect_left(range(2**53), True, key=lambda seq: self.reader.row(log, seq) is None)
+
+    def body(self, log: str, seq: int) -> Body:
+        if (row := self.reader.row(log, seq)) is None:
+            raise Unreadable(f"{log} entry {seq} is missing")
+        return _body(row.body)
 
     def first(self, log: str, **fields: Any) -> Entry | None:
         return next(self.entries(log, **fields), None)

@@ -1,6 +1,6 @@
 """Writes each kind of entry to its log."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -11,19 +11,28 @@ from nursery_lab.core.frames import Played, Receipt
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.play import Reason, Step
 from nursery_lab.evidence.layout import FORMAT, RUN_LOG, Ref, Stamp
+from nursery_lab.evidence.notes import Checkpoint
 from nursery_lab.evidence.writer import Writer
 from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Carried, Ending, Manifest, Place, Test, ledger_of
 
 
 class Recorder:
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: Writer, signed: Callable[[Checkpoint, bool], None] = lambda *_: None) -> None:
+        """`signed` hears of each checkpoint once it is on disk, and whether it is the seal's."""
         self._writer = writer
-        self.commit = writer.commit
-        self.checkpoint = writer.checkpoint
+        self._signed = signed
+
+    def _append(self, log: str, kind: str, fields: Mapping[str, Any], data: bytes | None, refs: Sequence[Ref]) -> Stamp:
+        return self._writer.append(log, kind, fields, data, refs)
 
     def _play(self, log: str, kind: str, place: Place, data: object, refs: Sequence[Ref] = (), **fields: Any) -> Stamp:
-        packed = None if data is None else pack(data)
-        return self._writer.append(log, kind, msgspec.to_builtins(place) | fields, packed, refs)
+        return self._append(log, kind, msgspec.to_builtins(place) | fields, None if data is None else pack(data), refs)
+
+    def commit(self) -> None:
+        self._writer.commit()
+
+    def checkpoint(self) -> None:
+        self._signed(self._writer.checkpoint(), False)
 
     def manifest(self, manifest: Manifest, key: str, origin: str, blobs: Sequence[bytes]) -> None:
         names = sorted({self._writer.put_blob(blob) for blob in blobs})
@@ -64,14 +73,19 @@ class Recorder:
     def lexicon(self, place: Place, claims: Sequence[Claim], *, final: bool) -> None:
         self._play(ledger_of(str(place.seat)), "lexicon", place, claims, final=final)
 
-    def snapshot(self, rounds_played: int, states: Mapping[str, bytes | None], carried: Carried) -> None:
-        names = {seat: state and self._writer.put_blob(state) for seat, state in states.items()}
-        blobs = sorted({name for name in names.values() if name})
-        self._writer.append(RUN_LOG, "snapshot", {"round": rounds_played, "states": names}, pack(carried), blobs=blobs)
+    def snapshot(
+        self, rounds_played: int, states: Mapping[str, bytes | None], carried: Carried, seconds: float
+    ) -> None:
+        names = {seat: self._writer.put_blob(state) if state else None for seat, state in states.items()}
+        fields = {"round": rounds_played, "states": names, "microseconds": round(seconds * 1e6)}
+        self._writer.append(RUN_LOG, "snapshot", fields, pack(carried), blobs=sorted(filter(None, set(names.values()))))
 
     def trained(self, rounds: int, episodes: int, seconds: float) -> None:
-        fields = {"round": rounds, "episodes": episodes, "microseconds": round(seconds * 1e6)}
-        self._writer.append(RUN_LOG, "trained", fields)
+        self.event("trained", {"round": rounds, "episodes": episodes, "microseconds": round(seconds * 1e6)})
+
+    def event(self, kind: str, fields: Mapping[str, Any]) -> None:
+        """Something that happened to the run, and is no part of play."""
+        self._writer.append(RUN_LOG, kind, fields)
 
     def seal(self, ending: Ending, reason: str | None) -> None:
-        self._writer.checkpoint(seal={"ending": ending, "reason": reason})
+        self._signed(self._writer.checkpoint(seal={"ending": ending, "reason": reason}), True)

@@ -1,0 +1,44 @@
+"""What a new run and a resumed one share: writing the folder, and playing on to the seal."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from nursery_lab.core.causes import describe
+from nursery_lab.core.errors import Aborted, Interrupted, Invalid
+from nursery_lab.engine import phases
+from nursery_lab.engine.loop import Room
+from nursery_lab.evidence.notes import Signer
+from nursery_lab.evidence.writer import Writer
+from nursery_lab.lab.experiment import Experiment
+from nursery_lab.lab.replaying import replay_record
+from nursery_lab.records.entries import play_logs
+from nursery_lab.records.record import open_record
+from nursery_lab.records.recorder import Recorder
+
+
+@contextmanager
+def recording(folder: Path, experiment: Experiment, signer: Signer, origin: str) -> Iterator[Recorder]:
+    """The caller holds the folder's lock."""
+    try:
+        with closing(Writer(folder, signer, origin, play_logs(experiment.loads))) as writer:
+            yield Recorder(writer)
+    except (OSError, sqlite3.OperationalError) as error:
+        raise Interrupted(f"the evidence could not be written ({describe(error)})") from None
+
+
+def play_to_seal(folder: Path, experiment: Experiment, room: Room, start: phases.Start, watch: phases.Watcher) -> None:
+    try:
+        phases.play_phases(room, experiment.schedule, start, watch)
+    except (Aborted, Invalid) as error:
+        room.recorder.seal("aborted" if isinstance(error, Aborted) else "invalid", str(error))
+        return
+    if experiment.top.replay:
+        room.recorder.checkpoint()
+        with open_record(folder) as record:
+            found = replay_record(record, lambda now: watch(replace(now, stage="replay")))
+        reason = found.first_difference.sentence if found.first_difference else None
+        room.recorder.event("replay", {"ok": found.ok, "reason": reason})
+    room.recorder.seal("finished", None)

@@ -1,0 +1,57 @@
+"""Sets a stored run up again, from its folder alone."""
+
+from pathlib import Path
+
+from nursery_lab.core import kinds
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.options import File
+from nursery_lab.engine import phases
+from nursery_lab.lab.experiment import Experiment, build_experiment
+from nursery_lab.lab.seating import Seats, start_learners
+from nursery_lab.records.entries import Carried
+from nursery_lab.records.record import Record
+from nursery_lab.records.rerecorder import Moment, check_states, moments
+
+
+def foreign_code(record: Record) -> list[str]:
+    """The kinds in a run that are not built in. Building its experiment would run their code."""
+    experiment = record.manifest.experiment
+    named: list[tuple[kinds.Group, object]] = [
+        ("worlds", experiment.get("world", {}).get("kind")),
+        ("channel", experiment.get("channel", {}).get("carrier")),
+    ]
+    for key, value in experiment.get("learner", {}).items():
+        named.append(("learners", value.get("kind") if isinstance(value, dict) else value if key == "kind" else None))
+    return sorted({str(kind) for group, kind in named if kind is not None and str(kind) not in kinds.built_in(group)})
+
+
+def stored_experiment(record: Record) -> Experiment:
+    def open_blob(key: str, name: str) -> File:
+        if key not in record.manifest.files:
+            raise BadInput(f"{key} names the file {name}, which the folder does not hold.")
+        return File(Path(name).name, record.reader.blob(record.manifest.files[key]))
+
+    return build_experiment(record.manifest.experiment, open_blob)
+
+
+def latest_moment(record: Record, at_most: int | None = None) -> Moment:
+    """The last snapshot that has every learner; or else the first, which needs none."""
+    every = moments(record)
+    if not every:
+        raise BadInput("The run has no snapshot, so it never began.")
+    whole = [
+        m for m in every[1:] if all((m.entry.body.states or {}).values()) and (at_most is None or m.round <= at_most)
+    ]
+    return whole[-1] if whole and at_most != 0 else every[0]
+
+
+def start_at(moment: Moment, record: Record, experiment: Experiment, seats: Seats) -> phases.Start:
+    """Bring the learners to a snapshot. The first is reached from their seeds, and only compared."""
+    body, snapshots = moment.entry.body, start_learners(experiment, seats)
+    if moment.round or moment.trained:
+        snapshots = {seat: record.reader.blob(str(name)) for seat, name in (body.states or {}).items()}
+        phases.restore(seats, snapshots)
+    else:
+        check_states(body, snapshots)
+    carried, seconds = moment.entry.holding(Carried), (body.microseconds or 0) / 1e6
+    return phases.Start(snapshots, moment.round, moment.trained, carried, seconds)

@@ -1,0 +1,71 @@
+"""Plays a stored run again, and compares every entry with the record."""
+
+from pathlib import Path
+from typing import NoReturn
+
+import msgspec
+
+from nursery_lab.core.errors import Aborted, BadInput, Invalid
+from nursery_lab.engine import phases
+from nursery_lab.evidence.follower import Mismatch
+from nursery_lab.lab.differences import Difference, explain
+from nursery_lab.lab.manifest import software
+from nursery_lab.lab.rebuilding import foreign_code, latest_moment, start_at, stored_experiment
+from nursery_lab.lab.seating import LEVELS, choose_isolation, furnish, seated
+from nursery_lab.lab.verifying import verify
+from nursery_lab.records.entries import WORLD_LOG
+from nursery_lab.records.record import Record, open_record
+from nursery_lab.records.rerecorder import CaughtUp, Rerecorder
+
+
+class Replay(msgspec.Struct, frozen=True):
+    """`entries` were compared and found the same, from the snapshot at `from_round` on."""
+
+    ok: bool
+    first_difference: Difference | None
+    from_round: int = 0
+    entries: int = 0
+
+
+def replay(folder: Path, watch: phases.Watcher, *, from_round: int = 0, trust_code: bool = False) -> Replay:
+    for problem in verify(folder, allow_unsealed=True).problems[:1]:
+        sentence = f"The evidence does not verify, so it was not replayed: {problem.problem}."
+        return Replay(False, Difference(log=problem.log, seq=problem.seq, cause="tampering", sentence=sentence))
+    with open_record(folder) as record:
+        if (foreign := foreign_code(record)) and not trust_code:
+            raise BadInput(
+                f"{folder} was played with code that is not built in: {', '.join(foreign)}. A replay would run it "
+                "with your rights. Read it (files are in the folder's blobs), then give --trust-code."
+            )
+        return replay_record(record, watch, from_round)
+
+
+def replay_record(record: Record, watch: phases.Watcher, from_round: int = 0) -> Replay:
+    """The record has been verified, and its code is trusted."""
+    experiment, moment = stored_experiment(record), latest_moment(record, from_round)
+    finished = record.seal is not None and record.seal.ending == "finished"
+
+    def end() -> NoReturn:
+        raise CaughtUp
+
+    recorder = Rerecorder(record, moment, end)
+    stored, difference = recorder.follower.remaining, None
+    try:
+        with seated(experiment, LEVELS[choose_isolation(record.manifest.isolation)]) as (seats, _):
+            try:
+                start = start_at(moment, record, experiment, seats)
+                phases.play_phases(furnish(experiment, seats, recorder), experiment.schedule, start, watch)
+            except (CaughtUp, Aborted, Invalid) as stop:
+                if not isinstance(stop, CaughtUp) and recorder.follower.remaining:
+                    return Replay(False, _failed(stop), moment.round, stored - recorder.follower.remaining)
+                if finished:  # the experiment goes on where the record claims to be complete
+                    raise Mismatch(WORLD_LOG, record.size(WORLD_LOG), None, ({"kind": "scene"}, None)) from None
+            recorder.follower.finish()
+    except Mismatch as mismatch:
+        difference = explain(mismatch, record.manifest.software, software())
+    return Replay(difference is None, difference, moment.round, stored - recorder.follower.remaining)
+
+
+def _failed(stop: Exception) -> Difference:
+    sentence = f"The replay stopped where the run did not: {stop}."
+    return Difference(log=None, seq=None, cause="unexplained", sentence=sentence)

@@ -1,0 +1,101 @@
+"""Goes on with a run that was stopped or killed."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from nursery_lab.core.errors import Aborted, BadInput, Interrupted
+from nursery_lab.engine import phases
+from nursery_lab.evidence.follower import Mismatch
+from nursery_lab.evidence.layout import RUN_LOG
+from nursery_lab.evidence.lock import FolderInUse, locked
+from nursery_lab.evidence.notes import Signer
+from nursery_lab.lab.differences import explain
+from nursery_lab.lab.experiment import Experiment
+from nursery_lab.lab.finishing import play_to_seal, recording
+from nursery_lab.lab.home import home, operator_signer
+from nursery_lab.lab.manifest import software
+from nursery_lab.lab.rebuilding import latest_moment, start_at, stored_experiment
+from nursery_lab.lab.seating import LEVELS, choose_isolation, furnish, seated
+from nursery_lab.lab.verifying import verify
+from nursery_lab.records.entries import WORLD_LOG
+from nursery_lab.records.record import Record, open_record
+from nursery_lab.records.recorder import Recorder
+from nursery_lab.records.rerecorder import Moment, Rerecorder
+
+_TESTING_ROUNDS = 2
+
+
+def play_on(folder: Path, watch: phases.Watcher) -> None:
+    """Play to the seal, unless the run has one or fails to verify. Raises `BadInput` or `Interrupted`."""
+    if not folder.is_dir():
+        raise BadInput(f"{folder} is not a folder. Give the folder that a run wrote.")
+    try:
+        with locked(folder):
+            _play_on(folder, watch)
+    except FolderInUse:
+        raise BadInput(f"{folder} is being written by another process. Wait for it, or stop it first.") from None
+
+
+def _play_on(folder: Path, watch: phases.Watcher) -> None:
+    with open_record(folder) as record:
+        if record.seal or not verify(folder, allow_unsealed=True).ok:
+            return None
+        signer, there = operator_signer(), record.manifest.software
+        # Only now is the folder known to be the operator's own, so only now may its code be run.
+        if record.head.key != str(signer.key):
+            raise BadInput(
+                f"{folder} was signed by {record.head.key}, and resuming needs that key, not the one in {home()}. "
+                "Set NURSERY_HOME to the folder that holds it."
+            )
+        if not os.access(folder, os.W_OK):
+            raise BadInput(f"{folder} cannot be written. Copy it to a place of yours, and resume the copy.")
+        experiment, origin, starts = stored_experiment(record), str(record.head.origin), _starts(record)
+    for moment in starts:
+        try:
+            return _play_from(moment, folder, experiment, signer, origin, watch)
+        except Mismatch as mismatch:
+            sentence = explain(mismatch, there, software()).sentence
+        except Aborted as error:
+            sentence = f"{error}."
+    raise Interrupted(f"it could not be resumed, and nothing was added to it. {sentence[:-1]}")
+
+
+def _starts(record: Record) -> list[Moment]:
+    """Where to try from, best first.
+
+    A snapshot with some recorded rounds after it is tested by them. If it leaves something out, the seeds will do.
+    The very last one is all that is left to a learner that never repeats itself, or on another processor.
+    """
+    size = record.size(WORLD_LOG)
+    last_round = (record.body(WORLD_LOG, size - 1).round or 0) if size else 0
+    found = [latest_moment(record, at_most) for at_most in (max(last_round - _TESTING_ROUNDS, 0), 0, None)]
+    return list({moment.entry.body.seq: moment for moment in found}.values())
+
+
+def _play_from(
+    moment: Moment, folder: Path, experiment: Experiment, signer: Signer, origin: str, watch: phases.Watcher
+) -> None:
+    with recording(folder, experiment, signer, origin) as live, ExitStack() as reading:
+        record = reading.enter_context(open_record(folder))
+        recovery: dict[str, Any] = {"round": moment.round, "reason": _why(record), "software": software()}
+
+        def go_on() -> Recorder:
+            """The unsigned tail has now been made again, so it can be signed."""
+            reading.close()  # an open reader would keep the write-ahead log growing
+            live.event("recovery", recovery)
+            live.checkpoint()
+            return live
+
+        with seated(experiment, LEVELS[choose_isolation(record.manifest.isolation)]) as (seats, _):
+            start = start_at(moment, record, experiment, seats)
+            recorder = Rerecorder(record, moment, go_on)
+            recovery["repeated"] = recorder.follower.remaining
+            play_to_seal(folder, experiment, furnish(experiment, seats, recorder), start, watch)
+
+
+def _why(record: Record) -> str:
+    size = record.size(RUN_LOG)
+    before_last = record.body(RUN_LOG, size - 2)
+    return str(before_last.reason) if before_last.kind == "paused" else "it had stopped without warning"

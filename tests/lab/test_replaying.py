@@ -1,0 +1,135 @@
+import json
+import shutil
+
+import pytest
+from rig import ROOT, SMALL, nursery, planted, small_run, tamper
+
+from nursery_lab import BadInput, verify
+from nursery_lab.core import frames
+from nursery_lab.engine import phases
+from nursery_lab.lab import replaying
+from nursery_lab.lab.api import prepare
+from nursery_lab.lab.manifest import software
+from nursery_lab.lab.running import play
+from nursery_lab.seats.inline import InlineSeat
+from nursery_lab.worlds.reference import Reference
+
+
+def replay(folder, **options):
+    return replaying.replay(folder, lambda _: None, **options)
+
+
+def on_another_processor(monkeypatch):
+    monkeypatch.setattr(replaying, "software", lambda: software() | {"cpu": "another"})
+
+
+@pytest.fixture
+def doctored(tmp_path):
+    """A validly signed run in which the operator changed one of B's picks in round 2."""
+
+    class Doctoring(InlineSeat):
+        acts = 0
+
+        def collect(self, expected):
+            reply = super().collect(expected)
+            if self.name == "b" and expected is frames.Played and reply.public.ndim == 1:
+                self.acts += 1
+                if self.acts == 3:
+                    reply.public[0] = (reply.public[0] + 1) % 5
+            return reply
+
+    play(*prepare("shapes", tmp_path, 1, SMALL), lambda _: None, Doctoring)
+    assert verify(tmp_path).ok
+    return tmp_path
+
+
+def test_a_run_replays_from_the_start_or_a_snapshot_and_is_not_changed(copy):
+    before = (copy / "evidence.sqlite").read_bytes()
+    whole, part, tests = replay(copy), replay(copy, from_round=4), replay(copy, from_round=99)
+    assert [(found.ok, found.from_round) for found in (whole, part, tests)] == [(True, 0), (True, 3), (True, 6)]
+    assert whole.entries > part.entries > tests.entries > 0
+    assert (copy / "evidence.sqlite").read_bytes() == before
+
+
+def test_a_run_on_a_table_replays_from_its_folder_alone(tmp_path):
+    table = tmp_path / "t.csv"
+    table.write_text("kind,size\n" + "".join(f"{kind},{size}\n" for kind in "pqrst" for size in ("big", "small")))
+    run = small_run(tmp_path / "run", {"world.objects": table, "world.held_out": 0, "learner.kind": "neural"})
+    table.unlink()
+    assert replay(shutil.move(run.folder, tmp_path / "moved")).ok
+
+
+def test_a_doctored_move_is_named(doctored):
+    found = replay(doctored).first_difference
+    assert (found.kind, found.round, found.seat, found.cause) == ("action", 2, "b", "unexplained")
+    assert "differs in 1 of 4 episodes" in found.sentence
+
+
+def test_another_processor_can_explain_a_learners_move(doctored, monkeypatch):
+    on_another_processor(monkeypatch)
+    found = replay(doctored).first_difference
+    assert (found.cause, list(found.environment)) == ("environment", ["cpu"])
+
+
+def test_another_processor_cannot_explain_a_false_outcome(tmp_path, monkeypatch):
+    with pytest.MonkeyPatch.context() as patch:
+        settle = Reference.settle
+        patch.setattr(Reference, "settle", lambda world, scene: settle(world, scene | {"action": scene["target"]}))
+        assert small_run(tmp_path).result.disposition == "valid"
+    on_another_processor(monkeypatch)
+    found = replay(tmp_path).first_difference
+    assert (found.kind, found.round, found.cause) == ("outcome", 0, "tampering")
+
+
+def test_a_record_that_leaves_out_its_last_probe_is_caught(tmp_path):
+    with pytest.MonkeyPatch.context() as patch:
+        plan = phases.plan_probes
+        patch.setattr(phases, "plan_probes", lambda *arguments: plan(*arguments)[:-1])
+        small_run(tmp_path)
+    assert "is not in the record" in replay(tmp_path).first_difference.sentence
+
+
+def test_weights_that_did_not_come_from_play_are_caught(tmp_path):
+    class Swapping(InlineSeat):
+        def collect(self, expected):
+            reply = super().collect(expected)
+            return frames.State(reply.state + b" ") if expected is frames.State else reply
+
+    play(*prepare("shapes", tmp_path, 1, SMALL | {"schedule.test_episodes": 0}), lambda _: None, Swapping)
+    assert replay(tmp_path).first_difference.kind == "snapshot"
+
+
+def test_evidence_that_does_not_verify_is_not_replayed(copy):
+    tamper(copy, "UPDATE entries SET data = x'00' WHERE log = 'channel' AND seq = 1")
+    found = replay(copy).first_difference
+    assert (found.log, found.seq, found.cause) == ("channel", 1, "tampering")
+
+
+def test_code_that_is_not_built_in_runs_only_when_trusted(tmp_path):
+    mark = tmp_path / "ran"
+    source = (ROOT / "examples" / "counter.py").read_text() + f"\nopen({str(mark)!r}, 'w').close()\n"
+    (tmp_path / "mine.py").write_text(source)
+    small_run(tmp_path / "run", {"learner.b.kind": f"{tmp_path}/mine.py:Counter"})
+    mark.unlink()
+    with pytest.raises(BadInput, match=r"mine\.py:Counter.*--trust-code"):
+        replay(tmp_path / "run")
+    assert nursery("report", tmp_path / "run").returncode == 0
+    assert not mark.exists()
+    assert json.loads(nursery("replay", tmp_path / "run", "--trust-code", "--json").stdout)["first_difference"] is None
+    assert mark.exists()
+
+
+def test_an_aborted_run_replays_up_to_its_end(tmp_path):
+    small_run(tmp_path, {"learner.b.kind": planted("Failing"), "learner.b.how": "raises"})
+    assert replay(tmp_path, trust_code=True).ok
+
+
+@pytest.mark.parametrize(
+    ("kind", "status"), [("random", "pass"), (planted("Unseeded"), "fail")], ids=["seeded", "unseeded"]
+)
+def test_a_replay_before_the_seal_feeds_the_finding(tmp_path, kind, status):
+    assert small_run(tmp_path, {"replay": True, "learner.kind": kind}).result.findings["replays"].status == status
+
+
+def test_without_one_the_finding_is_not_run(sealed):
+    assert sealed.result.findings["replays"].status == "not_run"
