@@ -235,6 +235,7 @@ def test_a_wide_table_of_long_labels_stays_under_two_megabytes(tmp_path):
     codes = [range(16), *np.random.default_rng(0).integers(6, size=(200, 16)).tolist()]
     (tmp_path / "wide.csv").write_text("\n".join(",".join(f"v{code}{'&' * 60}" for code in row) for row in codes))
     settings = {"world.objects": str(tmp_path / "wide.csv"), "learner.kind": "planted", "channel.length": 16}
+    settings["channel.symbols"] = 96
     page = played(tmp_path / "run", settings)
     assert "the 32 commonest of 96 values" in text(page, "marks")
     assert len(page.encode()) < 2_000_000

@@ -50,6 +50,8 @@ def _of_verdict(manifest: Manifest, result: Result) -> list[Caveat]:
     if manifest.chance:
         flattery = "Random distractors flatter: one right attribute often tells them apart. See near neighbours."
         found.append(Caveat("That messages name objects exactly.", flattery))
+    if result.findings["channel_clean"].status != "pass":
+        found.append(Caveat("That the task keeps its answer hidden.", "The test with a muted channel is not settled."))
     if result.findings["compositional"].status != "pass":
         found.append(Caveat("That the code is compositional.", "The test of swapping parts of messages did not pass."))
     if result.findings["ledger_predicts"].status != "pass":
