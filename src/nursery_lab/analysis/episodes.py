@@ -75,9 +75,15 @@ def listener_of(way: str) -> str:
     return way.partition("_to_")[2]
 
 
+def is_reference_game(record: Record) -> bool:
+    """Only a game of one message and one pick has episodes of this form."""
+    moves = [(step.verb, step.role) for step in record.manifest.script if step.verb != "settle"]
+    return record.catalogue is not None and moves == [("speak", "sender"), ("act", "receiver")]
+
+
 def played(record: Record, phase: Phase) -> Iterator[tuple[Body, Episodes]]:
     """Each lane of each round that reached its action, with its scene's entry. It holds one round at a time."""
-    if record.catalogue is None:
+    if not is_reference_game(record):
         return
     scenes = record.entries(WORLD_LOG, phase=phase, kind="scene")
     passed = (entry for entry in record.entries(CHANNEL_LOG, phase=phase) if entry.body.kind != "refusal")

@@ -9,7 +9,7 @@ import msgspec
 from nursery_lab.analysis.agreement import Fork
 from nursery_lab.analysis.codes import agreement, usual_messages
 from nursery_lab.analysis.curves import Curve, learning_curves
-from nursery_lab.analysis.episodes import DIRECTIONS, Probes, read_probes
+from nursery_lab.analysis.episodes import DIRECTIONS, Probes, is_reference_game, read_probes
 from nursery_lab.analysis.findings import judge_language, untested
 from nursery_lab.analysis.integrity import channel_clean, evidence_intact, replays
 from nursery_lab.analysis.judging import Finding
@@ -101,7 +101,7 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         success={pool: _success(probes, pool) for pool in (names.SEEN, names.HELD_OUT)} if probes else None,
         same_message=_same_message(probes),
         findings=findings,
-        verdict=verdict(findings) if disposition == "valid" and record.catalogue else None,
+        verdict=verdict(findings) if disposition == "valid" and is_reference_game(record) else None,
         refusals=_refusals(record),
         metrics={way: language_metrics(record, trial, way, curves.get(way)) for way in trial.ways} if trial else None,
         forecasts=forecasts,

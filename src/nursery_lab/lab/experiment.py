@@ -14,6 +14,7 @@ from nursery_lab.core.learner import Setup
 from nursery_lab.core.options import File, Opener, Options, parse, suggestion
 from nursery_lab.core.world import World
 from nursery_lab.engine.schedule import Schedule, ScheduleOptions, seat_names
+from nursery_lab.lab.anchoring_options import AnchorOptions
 
 DEFAULT_KINDS = {"world": "reference", "channel": "tokens", "learner": "neural"}
 
@@ -30,6 +31,7 @@ class TopOptions(Options):
     learner: dict[str, Any] = {}
     schedule: dict[str, Any] = {}
     thresholds: dict[str, Any] = {}
+    anchor: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Experiment:
     world: World
     carriers: dict[str, Carrier]
     schedule: Schedule
+    anchor: AnchorOptions
     loads: dict[str, frames.Load]
     resolved: dict[str, Any]
     files: dict[str, File]
@@ -99,14 +102,16 @@ def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
         carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
         carriers[name] = carrier_class(options)
     schedule = Schedule(parse(ScheduleOptions, top.schedule, "schedule"), world)
+    anchor = parse(AnchorOptions, top.anchor, "anchor")
     loads = _loads(top.learner, seat_names(world), files)
     resolved = top.model_dump(mode="json") | {
         "world": world_table,
         "channel": tables["talk"],
         "schedule": schedule.options.model_dump(mode="json"),
+        "anchor": anchor.model_dump(mode="json"),
         "thresholds": parse(Thresholds, top.thresholds, "thresholds").model_dump(mode="json"),
     }
-    return Experiment(top, world, carriers, schedule, loads, resolved, files.opened)
+    return Experiment(top, world, carriers, schedule, anchor, loads, resolved, files.opened)
 
 
 def _part(

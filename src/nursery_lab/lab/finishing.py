@@ -1,5 +1,6 @@
 """What a new run and a resumed one share: writing the folder, and playing on to the seal."""
 
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,19 +13,25 @@ from nursery_lab.engine import phases
 from nursery_lab.engine.loop import Room
 from nursery_lab.evidence.notes import Signer
 from nursery_lab.evidence.writer import Writer
+from nursery_lab.lab.anchoring import anchoring
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.replaying import replay_record
 from nursery_lab.records.entries import play_logs
 from nursery_lab.records.record import open_record
 from nursery_lab.records.recorder import Recorder
 
+_log = logging.getLogger("nursery_lab")
+
 
 @contextmanager
 def recording(folder: Path, experiment: Experiment, signer: Signer, origin: str) -> Iterator[Recorder]:
     """The caller holds the folder's lock."""
     try:
-        with closing(Writer(folder, signer, origin, play_logs(experiment.loads))) as writer:
-            yield Recorder(writer)
+        with (
+            closing(Writer(folder, signer, origin, play_logs(experiment.loads))) as writer,
+            anchoring(experiment.anchor, folder, writer.add_anchor, _log.warning) as offer,
+        ):
+            yield Recorder(writer, offer)
     except (OSError, sqlite3.OperationalError) as error:
         raise Interrupted(f"the evidence could not be written ({describe(error)})") from None
 

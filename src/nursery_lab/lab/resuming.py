@@ -11,6 +11,7 @@ from nursery_lab.evidence.follower import Mismatch
 from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.evidence.lock import FolderInUse, locked
 from nursery_lab.evidence.notes import Signer
+from nursery_lab.lab.anchoring import check_anchoring
 from nursery_lab.lab.differences import explain
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.finishing import play_to_seal, recording
@@ -52,6 +53,7 @@ def _play_on(folder: Path, watch: phases.Watcher) -> None:
         if not os.access(folder, os.W_OK):
             raise BadInput(f"{folder} cannot be written. Copy it to a place of yours, and resume the copy.")
         experiment, origin, starts = stored_experiment(record), str(record.head.origin), _starts(record)
+    check_anchoring(experiment.anchor)
     for moment in starts:
         try:
             return _play_from(moment, folder, experiment, signer, origin, watch)

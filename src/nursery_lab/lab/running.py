@@ -10,6 +10,7 @@ from pathlib import Path
 from nursery_lab.core.errors import Aborted, BadInput
 from nursery_lab.engine import phases
 from nursery_lab.evidence.lock import FolderInUse, locked
+from nursery_lab.lab.anchoring import check_anchoring
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.finishing import play_to_seal, recording
 from nursery_lab.lab.home import operator_signer
@@ -36,6 +37,7 @@ def choose_folder(out: Path | None, name: str) -> Path:
 def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat: SeatMaker | None = None) -> None:
     """Play to the seal. Raises `BadInput` before the folder is made, or `Interrupted` with it unsealed."""
     isolation, signer = choose_isolation(experiment.top.isolation), operator_signer()
+    check_anchoring(experiment.anchor)
     with seated(experiment, make_seat or LEVELS[isolation]) as (seats, loaded), ExitStack() as stack:
         resolved = experiment.with_learners(loaded)
         try:

@@ -6,6 +6,7 @@ from nursery_lab.analysis.thresholds import Thresholds
 from nursery_lab.core import kinds
 from nursery_lab.core.options import Options
 from nursery_lab.engine.schedule import ScheduleOptions
+from nursery_lab.lab.anchoring_options import AnchorOptions
 from nursery_lab.lab.experiment import DEFAULT_KINDS, TopOptions
 
 _PARTS: tuple[tuple[str, kinds.Group, str], ...] = (
@@ -13,6 +14,8 @@ _PARTS: tuple[tuple[str, kinds.Group, str], ...] = (
     ("channel", "channel", "carrier"),
     ("learner", "learners", "kind"),
 )
+
+_TABLES: dict[str, type[Options]] = {"schedule": ScheduleOptions, "thresholds": Thresholds, "anchor": AnchorOptions}
 
 _HEAD = """\
 # A Nursery Lab experiment. Every setting shows its default; to change one, remove its "#".
@@ -27,7 +30,7 @@ def experiment_template() -> str:
         both = "  # both seats; [learner.a] and [learner.b] override it" if table == "learner" else ""
         choice = _line(f'{chooser} = "{kind}"', "see `nursery list`; or your own, as file.py:Class")
         sections.append(f"[{table}]{both}\n{choice}{_settings(kinds.find(group, kind, object, table).Options)}")
-    sections += [f"[schedule]\n{_settings(ScheduleOptions)}", f"[thresholds]\n{_settings(Thresholds)}"]
+    sections += [f"[{table}]\n{_settings(model)}" for table, model in _TABLES.items()]
     return "\n".join(sections)
 
 
