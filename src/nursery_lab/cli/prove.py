@@ -1,9 +1,73 @@
-"""Commands."""
+"""The commands that make proofs, and that put the verifier to the test."""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nursery_lab.cli.check import what_it_proves
+from nursery_lab.cli.output import AsJson, complain, say, say_json
+from nursery_lab.core.errors import BadInput
+
+_Text = str | None
 
 
-def prove() -> None:
-    raise NotImplementedError
+def prove(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
+    seat: Annotated[_Text, typer.Option(help="With --round: this seat's ledger entries of that round.")] = None,
+    round_: Annotated[int | None, typer.Option("--round", metavar="N", help="A round, counted from 0.")] = None,
+    log: Annotated[_Text, typer.Option(help="With --seq or --round: entries of this log.")] = None,
+    seq: Annotated[int | None, typer.Option(metavar="N", help="An entry's number in its log.")] = None,
+    kind: Annotated[_Text, typer.Option(help="Only entries of this kind, such as interpretation.")] = None,
+    extends: Annotated[_Text, typer.Option(metavar="SIZE|FILE", help="Prove that it extends this checkpoint.")] = None,
+    checkpoint_only: Annotated[bool, typer.Option("--checkpoint-only", help="Give a checkpoint, to keep.")] = False,
+    at: Annotated[_Text, typer.Option(metavar="SIZE|FILE", help="The checkpoint to use. By default the last.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="A new file. By default, standard output.")] = None,
+) -> None:
+    """Write a small proof that an entry is in a signed checkpoint, or that one checkpoint extends another."""
+    from nursery_lab.lab import proving
+
+    pick = proving.Pick(log, seq, seat, round_, kind)
+    if (pick != proving.Pick()) + (extends is not None) + checkpoint_only != 1:
+        raise BadInput("Ask for one thing: --seat and --round; --log and --seq; --extends; or --checkpoint-only.")
+    if checkpoint_only:
+        _deliver(proving.checkpoint_note(folder, at).encode(), out)
+        complain("Keep this checkpoint where the run's holder cannot change it, for `nursery verify --checkpoint`.")
+        return
+    proof = proving.prove_entries(folder, pick, at) if extends is None else proving.prove_extension(folder, extends, at)
+    _deliver(proof.content, out)
+    complain("\n".join(what_it_proves(proof.checked, str(out or "The proof"))))
 
 
-def tamper_test() -> None:
-    raise NotImplementedError
+def _deliver(content: bytes, out: Path | None) -> None:
+    if out is None:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        with out.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise BadInput(f"{out} cannot be written: {error.strerror}. Choose another with --out.") from None
+
+
+def tamper_test(
+    out: Annotated[Path | None, typer.Option(help="A new folder in which to keep the forgeries.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Play a small run, tamper with it in every known way, and check that the verifier catches each (E00)."""
+    from nursery_lab.lab.running import choose_folder
+    from nursery_lab.lab.tampering import try_cases
+
+    cases = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for case in try_cases(choose_folder(out or Path(scratch), "")):
+            cases.append(case)
+            line = f"{'ok' if case.ok else 'WRONG':<6}{case.name:<28}{case.observed}"
+            (complain if as_json else say)(line if case.ok else f"{line} (expected {case.expected})")
+    ok = all(case.ok for case in cases)
+    if as_json:
+        say_json({"ok": ok, "cases": cases})
+    raise typer.Exit(0 if ok else 1)

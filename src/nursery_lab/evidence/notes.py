@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64decode, b64encode
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import Self
@@ -10,7 +11,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
 _ED25519 = b"\x01"
-_KEY = re.compile(r"([^\s+]+)\+([0-9a-f]{8})\+(\S+)")
+_KEY = re.compile(r"([^\s+\ud800-\udfff]{1,200})\+([0-9a-f]{8})\+(\S+)")
 _NOTE = re.compile(r"([^\x00-\x1f]+)\n(0|[1-9][0-9]{0,17})\n(\S+)\n\n((?:— [^\s+]+ \S+\n){1,100})")
 
 
@@ -42,6 +43,24 @@ class Checkpoint:
         return f"{self.origin}\n{self.size}\n{_text64(self.root)}\n"
 
 
+def _split(note: str) -> tuple[Checkpoint, list[str]]:
+    if not (parts := _NOTE.fullmatch(note)):
+        raise BadNote("it is not a signed checkpoint")
+    return Checkpoint(parts[1], int(parts[2]), _bytes64(parts[3])), parts[4].splitlines()
+
+
+def saved_note(content: bytes) -> str:
+    """A note as it was signed, from a file that an editor, a mail program or a shell has been through."""
+    wide = content.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    try:
+        text = content.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = content.decode("cp1252", errors="replace")
+    note = "".join(f"{line.strip()}\n" for line in text.strip().splitlines())
+    _split(note)
+    return note
+
+
 @dataclass(frozen=True)
 class VerifierKey:
     name: str
@@ -66,10 +85,8 @@ class VerifierKey:
 
     def open(self, note: str) -> Checkpoint:
         """The checkpoint in a note that this key signed. Other signatures, a witness's say, are skipped."""
-        if not (parts := _NOTE.fullmatch(note)):
-            raise BadNote("it is not a signed checkpoint")
-        checkpoint = Checkpoint(parts[1], int(parts[2]), _bytes64(parts[3]))
-        for line in parts[4].splitlines():
+        checkpoint, lines = _split(note)
+        for line in lines:
             _, name, encoded = line.split(" ")
             signature = _bytes64(encoded)
             if (name, signature[:4]) == (self.name, self.id):

@@ -1,20 +1,31 @@
 """Reads a folder without changing it."""
 
+import math
 import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nursery_lab.evidence.faults import Unreadable
 from nursery_lab.evidence.layout import BLOBS, DATABASE
+from nursery_lab.evidence.limits import MOST_BODY_BYTES, MOST_LOGS, MOST_NOTE_BYTES, PIECE_BYTES, Budget
+from nursery_lab.evidence.opening import connect, pieces, plain_file
+from nursery_lab.evidence.schema import check_schema
 
-BLOB_NAME = re.compile(r"[0-9a-f]{64}")
+__all__ = ["HEX_HASH", "Reader", "Row", "Stored", "Unreadable", "read"]
 
+HEX_HASH = re.compile(r"[0-9a-f]{64}")
 
-class Unreadable(Exception):
-    """The folder's files are missing or damaged."""
+# SQLite answers `typeof`, and `length` of a blob, without loading the value.
+_STORED = f"""SELECT
+    CASE typeof(seq) WHEN 'integer' THEN seq END,
+    CASE WHEN typeof(body) = 'blob' AND length(body) <= {MOST_BODY_BYTES} THEN body END,
+    CASE WHEN typeof(data) = 'blob' AND length(data) <= {PIECE_BYTES} THEN data END,
+    typeof(data), rowid
+FROM entries WHERE log = ?"""
 
 
 class Row(NamedTuple):
@@ -23,15 +34,32 @@ class Row(NamedTuple):
     data: bytes | None
 
 
+class Stored(NamedTuple):
+    """A row that is not trusted. What has the wrong type, or is too large to hold, is `None`."""
+
+    seq: int | None
+    body: bytes | None
+    data: bytes | None
+    data_type: str
+    rowid: int
+
+
 class Reader:
     """One consistent view of a folder, even while its writer goes on."""
 
-    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+    def __init__(self, folder: Path, database: sqlite3.Connection, budget: Budget | None = None) -> None:
         self._folder = folder
         self._database = database
+        self.budget = budget or Budget(math.inf)
 
     def logs(self) -> list[str]:
-        return [log for (log,) in self._database.execute("SELECT DISTINCT log FROM entries ORDER BY log")]
+        query = f"SELECT DISTINCT log FROM entries ORDER BY log LIMIT {MOST_LOGS + 1}"
+        logs = [log for (log,) in self._database.execute(query)]
+        if len(logs) > MOST_LOGS:
+            raise Unreadable(f"it has more than {MOST_LOGS:,} logs")
+        if not all(isinstance(log, str) and len(log) <= 200 and "\ufffd" not in log for log in logs):
+            raise Unreadable("it has an entry whose log is not named by a short text")
+        return logs
 
     def rows(self, log: str, *holding: bytes) -> Iterator[Row]:
         """A log's rows in order; only those whose body holds each of the given byte strings."""
@@ -44,45 +72,89 @@ class Reader:
         found = self._database.execute(query, (log, seq)).fetchone()
         return Row._make(found) if found else None
 
+    def stored(self, log: str) -> Iterator[Stored]:
+        return map(Stored._make, self._database.execute(f"{_STORED} ORDER BY seq", (log,)))
+
+    def body(self, log: str, seq: int) -> bytes | None:
+        found = self._database.execute(f"{_STORED} AND seq = ?", (log, seq)).fetchone()
+        return Stored._make(found).body if found else None
+
+    def data_hash(self, row: Stored) -> str | None:
+        if row.data is not None:
+            return sha256(row.data).hexdigest()
+        if row.data_type != "blob":
+            return None
+        digest = sha256()
+        with self._database.blobopen("entries", "data", row.rowid, readonly=True) as data:
+            while piece := data.read(PIECE_BYTES):
+                digest.update(piece)
+        return digest.hexdigest()
+
     def checkpoints(self) -> Iterator[tuple[Any, Any]]:
-        return self._database.execute("SELECT size, note FROM checkpoints ORDER BY size")
+        query = f"SELECT size, CASE WHEN length(note) <= {MOST_NOTE_BYTES} THEN note END FROM checkpoints ORDER BY size"
+        return self._database.execute(query)
+
+    def note(self, size: int) -> str | None:
+        found = self._database.execute("SELECT note FROM checkpoints WHERE size = ?", (size,)).fetchone()
+        return found[0] if found and isinstance(found[0], str) else None
 
     def anchors(self) -> Iterator[tuple[Any, Any, Any]]:
         """Each anchor's size, kind and receipt."""
         return self._database.execute("SELECT size, kind, receipt FROM anchors ORDER BY size, rowid")
 
+    def check_file(self) -> None:
+        """An index that disagrees with its table could show the verifier one row, and other tools another."""
+        (found,) = self._database.execute("PRAGMA integrity_check(1)").fetchone()
+        if found != "ok":
+            raise Unreadable(f"{DATABASE} is damaged: {found.splitlines()[-1]}")
+
     def blob_names(self) -> set[str]:
         blobs = self._folder / BLOBS
-        return {path.name for path in blobs.iterdir()} if blobs.is_dir() else set()
+        try:
+            return {path.name for path in blobs.iterdir()} if blobs.is_dir() and not blobs.is_symlink() else set()
+        except OSError as error:
+            raise Unreadable(f"{BLOBS} cannot be read: {error.strerror}") from None
 
     def check_blob(self, name: str) -> None:
-        with self._blob_path(name).open("rb") as file:
-            if file_digest(file, sha256).hexdigest() != name:
-                raise Unreadable(f"blob {name} does not have the content that its name promises")
+        for _ in self._blob_pieces(name):
+            pass
 
     def blob(self, name: str) -> bytes:
-        self.check_blob(name)
-        return self._blob_path(name).read_bytes()
+        return b"".join(self._blob_pieces(name))
 
-    def _blob_path(self, name: str) -> Path:
-        path = self._folder / BLOBS / name
-        if not BLOB_NAME.fullmatch(name) or not path.is_file():
-            raise Unreadable(f"blob {name:.64} is missing")
-        return path
+    def _blob_pieces(self, name: str) -> Iterator[bytes]:
+        path, digest = self._folder / BLOBS / name, sha256()
+        try:
+            if path.parent.is_symlink() and HEX_HASH.fullmatch(name):
+                raise Unreadable(f"{BLOBS} is a link, not a folder")
+            if not HEX_HASH.fullmatch(name) or not (found := plain_file(path, f"blob {name}")):
+                raise Unreadable(f"blob {name:.64} is missing")
+            self.budget.allow_for(found)
+            for piece in pieces(path, self.budget):
+                digest.update(piece)
+                yield piece
+        except OSError as error:
+            raise Unreadable(f"blob {name:.64} cannot be read: {error.strerror}") from None
+        if digest.hexdigest() != name:
+            raise Unreadable(f"blob {name} does not have the content that its name promises")
 
 
 @contextmanager
-def read(folder: Path) -> Iterator[Reader]:
-    path = folder / DATABASE
-    if not path.is_file():
-        raise Unreadable(f"it has no file {DATABASE}")
+def read(folder: Path, budget: Budget | None = None) -> Iterator[Reader]:
+    """With a `budget`, any query stops once it is spent."""
+    opening = budget or Budget()
     try:
-        database = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, isolation_level=None)
-        try:
-            database.execute("PRAGMA trusted_schema = OFF")
-            database.execute("BEGIN")
-            yield Reader(folder, database)
-        finally:
-            database.close()
+        with connect(folder, opening) as database:
+            database.set_progress_handler(opening.spent, 10_000)
+            try:
+                check_schema(database)
+            except (UnicodeDecodeError, MemoryError):  # how Python reports some of SQLite's errors
+                raise Unreadable(f"{DATABASE} cannot be read: its schema is malformed") from None
+            if budget is None:
+                database.set_progress_handler(None, 0)
+            yield Reader(folder, database, budget)
     except sqlite3.Error as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+            opening.check()
+            raise KeyboardInterrupt from None  # it landed in the progress handler, where SQLite swallows it
         raise Unreadable(f"{DATABASE} cannot be read: {error}") from None

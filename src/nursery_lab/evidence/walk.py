@@ -1,39 +1,25 @@
 """One pass over all the logs, in an order in which every entry comes after those that it names."""
 
 from collections.abc import Iterator, Sequence
-from hashlib import sha256
-from typing import Annotated, Generic, NamedTuple, NoReturn, Protocol, TypeVar
+from typing import Generic, Protocol
 
-import msgspec
-
-from nursery_lab.evidence.layout import Ref, canonical
+from nursery_lab.evidence.bodies import B, Envelope, check_row, parse
+from nursery_lab.evidence.faults import Fault, Unreadable
+from nursery_lab.evidence.layout import Ref
+from nursery_lab.evidence.limits import MOST_LOGS, MOST_REF_DEPTH
 from nursery_lab.evidence.merkle import Tree, leaf_hash
-from nursery_lab.evidence.reader import Reader, Row, Unreadable
+from nursery_lab.evidence.reader import Reader, Stored
 
-_REMEMBERED = 1024  # entries of each log; an older one that is named is read again
+__all__ = ["Envelope", "Fault", "Rules", "Walk", "WrongRef"]
 
-
-class Fault(Exception):
-    """Its arguments are the log, the entry's number, and what is wrong."""
-
-    def __init__(self, log: str | None, seq: int | None, problem: str) -> None:
-        super().__init__(log, seq, problem)
+_REMEMBERED = 256  # entries of each log; an older one that is named is read again
+_REMEMBERED_BYTES = 2048  # and so is a larger one
 
 
-class Envelope(msgspec.Struct, frozen=True, kw_only=True):
-    """The fields that every body has."""
-
-    log: str
-    seq: int
-    prev: str | None
-    kind: str
-    salt: Annotated[str, msgspec.Meta(min_length=32, max_length=32)]
-    data: str | None
-    refs: tuple[Ref, ...] = ()
-    blobs: tuple[str, ...] = ()
-
-
-B = TypeVar("B", bound=Envelope)
+class WrongRef(Fault):
+    def __init__(self, body: Envelope, ref: Ref) -> None:
+        super().__init__(body.log, body.seq, f"it names {ref.log} {ref.seq}, but no such earlier entry has that hash")
+        self.ref = ref
 
 
 class Rules(Protocol[B]):
@@ -43,50 +29,46 @@ class Rules(Protocol[B]):
     body: type[B]
 
     def check(self, body: B, data: bytes | None, named: Sequence[B]) -> None:
-        """Take the next entry, with the bodies that its `refs` name. Raises `Fault`."""
+        """Take the next entry, with the bodies that its `refs` name. Very large `data` is left out. Raises `Fault`."""
 
     def finish(self) -> list[str]:
         """Check what only the end can show, and give any warnings."""
 
 
-class Checked(NamedTuple, Generic[B]):
-    body: B
-    raw: bytes
-    leaf: str
-
-
 class _Log(Generic[B]):
-    def __init__(self, rows: Iterator[Row]) -> None:
+    def __init__(self, rows: Iterator[Stored]) -> None:
         self.rows = rows
         self.tree = Tree()
-        self.recent: dict[int, Checked[B]] = {}
-        self.busy = False
-
-
-def _no_floats(_: str) -> NoReturn:
-    raise ValueError("it holds a float")
-
-
-_any_json = msgspec.json.Decoder(float_hook=_no_floats).decode
+        self.last: str | None = None
+        self.recent: dict[int, tuple[B, str]] = {}
 
 
 class Walk(Generic[B]):
     def __init__(self, reader: Reader, rules: Rules[B]) -> None:
         self._reader = reader
         self._rules = rules
-        self._decode = msgspec.json.Decoder(rules.body).decode
         self._logs: dict[str, _Log[B]] = {}
+        self._waiting: list[str] = []  # the logs whose next entry waits for those that it names
         self.blobs: set[str] = set()
         self.entries = 0
 
     def _log(self, name: str) -> _Log[B]:
         if name not in self._logs:
-            self._logs[name] = _Log(self._reader.rows(name))
+            if len(self._logs) >= MOST_LOGS:
+                raise Unreadable(f"it has more than {MOST_LOGS:,} logs")
+            self._logs[name] = _Log(self._reader.stored(name))
         return self._logs[name]
 
     def tree(self, name: str) -> Tree:
         """The tree of what has been checked so far."""
         return self._log(name).tree
+
+    def sizes(self) -> dict[str, int]:
+        return {name: log.tree.size for name, log in self._logs.items()}
+
+    def has_more(self, name: str) -> bool:
+        """Uses up a row, so it is for a log that should have ended."""
+        return next(self._log(name).rows, None) is not None
 
     def reach(self, name: str, size: int) -> None:
         tree = self.tree(name)
@@ -94,60 +76,55 @@ class Walk(Generic[B]):
             if self.step(name) is None:
                 raise Fault(name, tree.size, "it is missing")
 
-    def step(self, name: str) -> Checked[B] | None:
-        """Check a log's next entry, after all that it names. `None` at the log's end."""
+    def step(self, name: str) -> tuple[B, bytes] | None:
+        """Check a log's next entry, after all that it names. Gives its body, parsed and raw; `None` at the end."""
         log = self._log(name)
         if (row := next(log.rows, None)) is None:
             return None
         seq = log.tree.size
-        body = self._body(name, seq, row)
-        if body.prev != (log.recent[seq - 1].leaf if seq else None):
-            raise Fault(name, seq, "it does not chain to the entry before it: one of the two was changed")
-        log.busy = True
-        named = [self._named(body, ref) for ref in body.refs]
-        log.busy = False
+        body, raw = check_row(self._reader, row, self._rules.body, name, seq)
+        if body.prev != log.last:
+            raise Fault(name, seq, "it does not chain to the entry before it")
+        self._waiting.append(name)
+        named = self._all_named(body) if body.refs else []
+        self._waiting.pop()
         for blob in body.blobs:
             self._blob(body, blob)
         self._rules.check(body, row.data, named)
-        leaf = leaf_hash(row.body)
+        leaf = leaf_hash(raw)
         log.tree.add(leaf)
-        log.recent[seq] = checked = Checked(body, row.body, leaf.hex())
+        log.last = leaf.hex()
+        if len(raw) <= _REMEMBERED_BYTES:
+            log.recent[seq] = body, log.last
         log.recent.pop(seq - _REMEMBERED, None)
         self.entries += 1
-        return checked
+        if not self.entries % 64:
+            self._reader.budget.check()
+        return body, raw
 
-    def _body(self, name: str, seq: int, row: Row) -> B:
-        if row.seq != seq:
-            raise Fault(name, seq, "it is missing")
-        if not isinstance(row.body, bytes) or not (row.data is None or isinstance(row.data, bytes)):
-            raise Fault(name, seq, "its body or data is not stored as bytes")
-        try:
-            if canonical(_any_json(row.body)) != row.body:
-                raise Fault(name, seq, "its body is not canonical JSON")
-            body = self._decode(row.body)
-        except (ValueError, RecursionError) as error:
-            raise Fault(name, seq, f"its body is malformed: {error}") from None
-        if body.log != name or body.seq != seq:
-            raise Fault(name, seq, f"it belongs at {body.log} {body.seq}")
-        if body.data != (None if row.data is None else sha256(row.data).hexdigest()):
-            raise Fault(name, seq, "its data does not match its hash")
-        return body
+    def _all_named(self, body: B) -> list[B]:
+        if len(self._waiting) > MOST_REF_DEPTH:
+            raise Fault(body.log, body.seq, f"references lead to it through more than {MOST_REF_DEPTH} logs")
+        if len(body.refs) > 1 and len(set(body.refs)) < len(body.refs):
+            raise Fault(body.log, body.seq, "it names one entry twice")
+        return [self._named(body, ref) for ref in body.refs]
 
     def _named(self, body: B, ref: Ref) -> B:
         log = self._log(ref.log)
-        if ref.seq >= log.tree.size and not log.busy:
-            self.reach(ref.log, ref.seq + 1)
+        while ref.seq >= log.tree.size and ref.log not in self._waiting and self.step(ref.log):
+            pass
         found = log.recent.get(ref.seq)
-        if found is None and 0 <= ref.seq < log.tree.size and (row := self._reader.row(ref.log, ref.seq)):
-            found = Checked(self._decode(row.body), row.body, leaf_hash(row.body).hex())
-        if found is None or found.leaf != ref.leaf:
-            raise Fault(body.log, body.seq, f"it names {ref.log} {ref.seq}, but one of the two was changed")
-        return found.body
+        if found is None and 0 <= ref.seq < log.tree.size and (raw := self._reader.body(ref.log, ref.seq)):
+            self._reader.budget.check()
+            found = parse(raw, self._rules.body, ref.log, ref.seq), leaf_hash(raw).hex()
+        if found is None or found[1] != ref.leaf:
+            raise WrongRef(body, ref)
+        return found[0]
 
     def _blob(self, body: B, name: str) -> None:
         if name not in self.blobs:
             try:
                 self._reader.check_blob(name)
             except Unreadable as error:
-                raise Fault(body.log, body.seq, str(error)) from None
+                raise Fault(body.log, body.seq, error.problem) from None
             self.blobs.add(name)

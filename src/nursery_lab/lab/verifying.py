@@ -1,19 +1,82 @@
 """Verification, from the arguments that a user gives."""
 
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
 from nursery_lab.core.errors import BadInput
-from nursery_lab.evidence.notes import BadNote, VerifierKey
-from nursery_lab.evidence.verifier import Verification
+from nursery_lab.evidence.layout import DATABASE
+from nursery_lab.evidence.limits import MOST_NOTE_BYTES, MOST_PROOF_BYTES, MOST_RECEIPT_BYTES
+from nursery_lab.evidence.notes import BadNote, VerifierKey, saved_note
+from nursery_lab.evidence.proofs import verify_proof
+from nursery_lab.evidence.results import Verification
+from nursery_lab.evidence.trust import Outside
 from nursery_lab.records.verification import verify_run
 
 
-def verify(folder: str | Path, *, key: str | None = None, allow_unsealed: bool = False) -> Verification:
-    """Check a folder's evidence. `key` is the operator's verifier key, got from somewhere you trust."""
-    if not Path(folder).is_dir():
-        raise BadInput(f"{folder} is not a folder. Give the folder that a run wrote.")
+def verify(
+    folder: str | Path,
+    *,
+    key: str | None = None,
+    allow_unsealed: bool = False,
+    checkpoint: str | Path | None = None,
+    rpc: str | None = None,
+    tsa_cert: str | Path | None = None,
+) -> Verification:
+    """Check a folder's evidence, or a proof file, against what you got from somewhere you trust.
+
+    key: the operator's verifier key. checkpoint: a file that holds a signed checkpoint of the run.
+    rpc: the URL of a node of the anchors' chain. tsa_cert: a file of timestamp authorities' certificates.
+    """
+    path = Path(folder)
+    if path.name == DATABASE or not (path.is_dir() or path.is_file()):
+        raise BadInput(f"{folder} is not a folder or a proof. Give the folder that a run wrote, or a proof's file.")
+    if rpc is not None and not rpc.strip().lower().startswith(("http://", "https://")):
+        raise BadInput("--rpc is not a URL. Give a node's address, which starts with https:// or http://.")
+    outside = Outside(
+        None if key is None else _key(key),
+        None if checkpoint is None else kept_note(Path(checkpoint)),
+        rpc,
+        None if tsa_cert is None else _certificate(Path(tsa_cert)),
+    )
+    if path.is_file():
+        return verify_proof(_as_utf8(_start_of(path, MOST_PROOF_BYTES + 1)), outside)
+    return verify_run(
+        path, key=outside.key, allow_unsealed=allow_unsealed, kept=outside.kept, rpc=rpc, tsa_cert=outside.tsa_cert
+    )
+
+
+def kept_note(path: Path) -> str:
     try:
-        trusted = None if key is None else VerifierKey.parse(key.strip())
+        return saved_note(_start_of(path, MOST_NOTE_BYTES))
+    except BadNote as error:
+        raise BadInput(
+            f"{path} cannot be used: {error}. It needs all five lines that `nursery prove DIR --checkpoint-only` gives."
+        ) from None
+
+
+def _key(text: str) -> VerifierKey:
+    try:
+        return VerifierKey.parse(text.strip())
     except BadNote as error:
         raise BadInput(f"The key cannot be used: {error}. Copy the whole key that the run printed.") from None
-    return verify_run(Path(folder), key=trusted, allow_unsealed=allow_unsealed)
+
+
+def _certificate(path: Path) -> bytes:
+    if not (content := _start_of(path, MOST_RECEIPT_BYTES)):
+        raise BadInput(f"{path} is empty. Give the timestamp authority's certificate, as PEM or DER.")
+    return content
+
+
+def _start_of(path: Path, most: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}. Check its name.") from None
+
+
+def _as_utf8(content: bytes) -> bytes:
+    """Some shells and editors save text with a byte-order mark."""
+    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE)):
+        return content.decode("utf-16", errors="replace").encode()
+    return content.removeprefix(BOM_UTF8)
