@@ -46,7 +46,7 @@ def test_reordering_exchanges_two_marks_and_needs_two():
     content, _ = edited("reorder")
     assert ((content != SENT).sum(1) == 2).all()
     assert (np.sort(content) == SENT).all()
-    assert "reorder" not in offered(Tokens(TokenOptions(length=1)))
+    assert "reorder" not in offered([Tokens(TokenOptions(length=1))])
 
 
 def test_the_listener_hears_the_edit_and_both_versions_are_recorded(tmp_path):

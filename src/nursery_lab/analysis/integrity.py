@@ -12,6 +12,11 @@ from nursery_lab.records import probes as names
 from nursery_lab.records.entries import CHANNEL_LOG
 from nursery_lab.records.record import Record
 
+SOLO_SHOWS = (
+    "So in this run each learner followed only its code, its seed and its recorded inputs. That cannot exclude a code "
+    "agreed beforehand or a guessed run seed, and says nothing of what happens inside a model server."
+)
+
 
 def evidence_intact(verification: Verification) -> Finding:
     if verification.ok:
@@ -24,12 +29,17 @@ def evidence_intact(verification: Verification) -> Finding:
 def replays(record: Record) -> Finding:
     """The operator's word. `nursery replay` is the auditor's check."""
     if (entry := record.first(RUN_LOG, kind="replay")) is None:
-        return not_run("No replay was made before the seal; `replay = true` asks for one.")
-    if entry.body.ok:
-        return Finding(
-            status="pass", sentence="By the operator's word, a replay before the seal made every move again."
-        )
-    return Finding(status="fail", sentence=f"A replay before the seal departed from the record. {entry.body.reason}")
+        return not_run("No replay was made before the seal; the setting replay = true asks for one.")
+    return replay_finding(
+        "By the operator's word", bool(entry.body.ok), entry.body.reason, entry.body.solo, entry.body.isolation
+    )
+
+
+def replay_finding(by: str, ok: bool, difference: str | None, solo: bool, isolation: str | None) -> Finding:
+    what = f"a solo replay ({isolation})" if solo else "a replay"
+    if not ok:
+        return Finding(status="fail", sentence=f"{by}, {what} departed from the record. {difference}")
+    return Finding(status="pass", sentence=f"{by}, {what} made every move again." + f" {SOLO_SHOWS}" * solo)
 
 
 def channel_clean(record: Record, trial: Trial | None) -> Finding:

@@ -77,7 +77,7 @@ def judged(parts: Sequence[Part], passed: str, failed: str) -> Judgement:
         return Judgement(status=status, sentence="The tests that this needs were not played.", parts=tuple(parts))
     worst = min((part for part in parts if part.status), key=_distance)
     meaning = {"pass": passed, "fail": failed}.get(status, "The data do not settle this")
-    figure = "could not be measured" if worst.estimate is None else f"is {worst.estimate:.2f}"
+    figure = "could not be measured" if worst.estimate is None else f"is {worst.estimate:z.2f}"
     against = "" if worst.threshold is None else f", where {worst.threshold:g} is needed"
     return Judgement(
         status=status,

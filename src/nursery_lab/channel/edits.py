@@ -1,5 +1,7 @@
 """The interventions that work on any carrier's messages."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from nursery_lab.core.arrays import Array, narrowed
@@ -9,8 +11,9 @@ from nursery_lab.core.edits import Edit, Edited, EditName
 _ON_WHOLE_MESSAGES: tuple[EditName, ...] = ("mute", "constant", "shuffle")
 
 
-def offered(carrier: Carrier) -> tuple[EditName, ...]:
-    return (*_ON_WHOLE_MESSAGES, *carrier.edits)
+def offered(carriers: Iterable[Carrier]) -> set[EditName]:
+    """The interventions that every one of the carriers can take."""
+    return set.intersection(*({*_ON_WHOLE_MESSAGES, *carrier.edits} for carrier in carriers))
 
 
 def apply_edit(edit: Edit, carrier: Carrier, sent: Array, rng: np.random.Generator) -> Edited:

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from nursery_lab.channel.edits import apply_edit, offered
+from nursery_lab.channel.pace import Pace
 from nursery_lab.channel.rules import check_claims, rule
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import Array, Arrays, digest
@@ -40,20 +42,26 @@ class Result:
     told: Mapping[str, Outcome]
 
 
+class _Asked(NamedTuple):
+    place: Place
+    turn: Turn
+    inbox: Sequence[Letter]
+
+
 class Gateway:
     def __init__(
-        self, seats: Mapping[str, Seat], carriers: Mapping[str, Carrier], recorder: Recorder, retries: int
+        self, seats: Mapping[str, Seat], carriers: Mapping[str, Carrier], recorder: Recorder, retries: int, pace: Pace
     ) -> None:
         self._seats = seats
         self._carriers = carriers
         self._recorder = recorder
         self._retries = retries
+        self._pace = pace
         self.letters: list[Letter] = []
         self._interpretations: dict[int | None, list[Ref]] = defaultdict(list)  # by lane
 
     def edits(self) -> set[EditName]:
-        """The interventions that every channel can take."""
-        return set.intersection(*(set(offered(carrier)) for carrier in self._carriers.values()))
+        return offered(self._carriers.values())
 
     def clear(self) -> None:
         """Forget what waits, so that a test starts from silence."""
@@ -67,12 +75,12 @@ class Gateway:
         """
         inboxes = [self._inbox(ask.place.lane, step.role) for ask in asks]
         turns = [_turn(step, ask, inbox) for ask, inbox in zip(asks, inboxes, strict=True)]
-        for ask, turn in zip(asks, turns, strict=True):
-            self._seats[str(ask.place.seat)].post(frames.Play(turn))
+        moves = self._obtain(
+            step, [_Asked(*each) for each in zip((ask.place for ask in asks), turns, inboxes, strict=True)]
+        )
         publics, sent = [], []
-        for ask, turn, inbox in zip(asks, turns, inboxes, strict=True):
+        for ask, inbox, (note, public) in zip(asks, inboxes, moves, strict=True):
             place = ask.place
-            note, public = self._obtain(step, place, turn, inbox)
             noted = self._recorder.note(place, note, [letter.stamp.ref for letter in inbox])
             if inbox:
                 self._interpretations[place.lane].append(noted)
@@ -96,25 +104,39 @@ class Gateway:
         self.letters = [letter for letter in self.letters if (letter.lane, letter.role) != (lane, role)]
         return due
 
-    def _obtain(self, step: Step, place: Place, turn: Turn, inbox: Sequence[Letter]) -> tuple[Arrays, Array | None]:
-        """The one retry loop. The turn has been posted."""
-        seat = self._seats[str(place.seat)]
+    def _obtain(self, step: Step, asked: Sequence[_Asked]) -> list[tuple[Arrays, Array | None]]:
+        """The one retry loop. Returns each seat's note and public move."""
         carrier = self._carriers[step.channel] if step.sends else None
-        due = frames.Receipt(digest(turn), tuple(str(letter.stamp.data) for letter in inbox))
+        moves, pending = {}, {str(one.place.seat): one for one in asked}
         for attempt in range(self._retries + 1):
-            played = seat.collect(frames.Played)
-            self._check(place, due, played.receipt, [letter.stamp.ref for letter in inbox])
-            ruling = rule(played, turn, carrier)
-            if not ruling.faults:
+            final, refusals = attempt == self._retries, {}
+            self._post({name: frames.Play(one.turn) for name, one in pending.items()})
+            for name, one in pending.items():
+                due = frames.Receipt(digest(one.turn), tuple(str(letter.stamp.data) for letter in one.inbox))
+                played = self._seats[name].collect(frames.Played)
+                self._check(one.place, due, played.receipt, [letter.stamp.ref for letter in one.inbox])
+                ruling = rule(played, one.turn, carrier)
+                moves[name] = {} if "bad_note" in ruling.faults else played.note, ruling.public
+                if ruling.faults:
+                    self._recorder.refusal(one.place, played, ruling.faults, final)
+                    rows = np.any(list(ruling.faults.values()), axis=0)
+                    refusals[name] = frames.Refuse(Refusal(next(iter(ruling.faults)), rows, final))
+            # At a fixed pace every beat that retries could take is waited out, so that their number does not show.
+            if not refusals and not self._pace.fixed:
                 break
-            final = attempt == self._retries
-            self._recorder.refusal(place, played, ruling.faults, final)
-            rows = np.any(list(ruling.faults.values()), axis=0)
-            seat.post(frames.Refuse(Refusal(next(iter(ruling.faults)), rows, final)))
-            seat.collect(frames.Done)
-            if not final:
-                seat.post(frames.Play(turn))
-        return {} if "bad_note" in ruling.faults else played.note, ruling.public
+            self.ask_all(refusals, frames.Done)
+            pending = {name: pending[name] for name in refusals}
+        return list(moves.values())
+
+    def ask_all(self, requests: Mapping[str, frames.Request], reply: type[frames.R]) -> dict[str, frames.R]:
+        """Put requests to several seats, on the beat."""
+        self._pace.beat()
+        return frames.ask_all(self._seats, requests, reply)
+
+    def _post(self, requests: Mapping[str, frames.Request]) -> None:
+        self._pace.beat()
+        for name, request in requests.items():
+            self._seats[name].post(request)
 
     def settle(self, place: Place, results: Sequence[Result]) -> None:
         """Record each lane's outcome, and give each seat its share."""
@@ -125,22 +147,17 @@ class Gateway:
             for name, outcome in result.told.items():
                 shares[name].append((outcome, recorded))
         requests = {name: frames.Settle(tuple(o for o, _ in share)) for name, share in sorted(shares.items())}
-        for name, request in requests.items():
-            self._seats[name].post(request)
-        for name, request in requests.items():
-            due = frames.Receipt(digest(request.outcomes))
-            receipt = self._seats[name].collect(frames.Receipt)
+        for name, receipt in self.ask_all(requests, frames.Receipt).items() if requests else ():
+            due = frames.Receipt(digest(requests[name].outcomes))
             where = Place(place.phase, place.round, place.step, seat=name)
             self._check(where, due, receipt, [recorded for _, recorded in shares[name]])
 
     def gather_claims(self, place: Place, request: frames.Learn | frames.StateLexicon) -> None:
         """Have every seat learn, or state its whole lexicon, and record what it claims."""
         self._interpretations.clear()
-        for seat in self._seats.values():
-            seat.post(request)
         final = isinstance(request, frames.StateLexicon)
-        for name, seat in self._seats.items():
-            claims = seat.collect(frames.Claims).claims
+        for name, reply in self.ask_all(dict.fromkeys(self._seats, request), frames.Claims).items():
+            claims = reply.claims
             check_claims(name, claims)
             if claims or final:
                 self._recorder.lexicon(Place(place.phase, place.round, seat=name), claims, final=final)

@@ -4,7 +4,19 @@ import sys
 
 import typer
 
-from nursery_lab.cli import anchor, calibrate, check, measure, play, prove, start, takeaway
+from nursery_lab.cli import (
+    anchor,
+    calibrate,
+    channel_test,
+    check,
+    hygiene,
+    measure,
+    people,
+    play,
+    prove,
+    start,
+    takeaway,
+)
 from nursery_lab.core.errors import BadInput, Interrupted
 
 app = typer.Typer(
@@ -16,6 +28,9 @@ app = typer.Typer(
 )
 app.command("run")(play.run)
 app.command("resume")(play.resume)
+app.command("pause")(people.pause)
+app.command("stop")(people.stop)
+app.command("note")(people.note)
 app.command("replay")(play.replay)
 app.command("report")(play.report)
 app.command("ledger")(takeaway.ledger)
@@ -26,6 +41,8 @@ app.command("anchor")(anchor.anchor)
 app.command("measure")(measure.measure)
 app.command("calibrate")(calibrate.calibrate)
 app.command("tamper-test")(prove.tamper_test)
+app.command("channel-test")(channel_test.channel_test)
+app.command("hygiene-test")(hygiene.hygiene_test)
 app.command("init")(start.init)
 app.command("list")(start.list_kinds)
 

@@ -54,21 +54,32 @@ def replay(
     from_round: Annotated[
         int, typer.Option("--from", min=0, metavar="ROUND", help="Start at the last snapshot up to this round.")
     ] = 0,
+    solo: Annotated[bool, typer.Option("--solo", help="Replay each learner alone, in an empty sandbox.")] = False,
+    page: Annotated[
+        Path | None, typer.Option("--report", metavar="FILE", help="Write a report with the result.")
+    ] = None,
     trust_code: Annotated[bool, typer.Option("--trust-code", help="Run code that is not built in.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Play a run again, and compare every entry with the record."""
+    from nursery_lab.analysis.integrity import SOLO_SHOWS, replay_finding
     from nursery_lab.cli.progress import attended
-    from nursery_lab.lab import replaying
+    from nursery_lab.lab import replaying, reporting
 
     with attended() as watch:
-        found = replaying.replay(folder, watch, from_round=from_round, trust_code=trust_code)
+        found = replaying.replay(folder, watch, from_round=from_round, solo=solo, trust_code=trust_code)
+    if page:
+        difference = found.first_difference.sentence if found.first_difference else None
+        by = f"In the reader's own check from round {found.from_round}, which is not part of the evidence"
+        reporting.report(folder, page, replay_finding(by, found.ok, difference, solo, found.isolation))
     if as_json:
         say_json(found)
     elif found.first_difference:
         say(f"DIFFERENT ({found.first_difference.cause}). {found.first_difference.sentence}")
     else:
         say(f"OK: all {found.entries:,} entries of play from round {found.from_round} on were made again.")
+        if solo:
+            say(f"Each learner played alone, under {found.isolation} isolation. {SOLO_SHOWS}")
     raise typer.Exit(0 if found.ok else 1)
 
 

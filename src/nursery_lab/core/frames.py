@@ -1,10 +1,11 @@
 """The requests that a seat takes, and its replies. A learner is not trusted, so each has a fixed type."""
 
+from collections.abc import Mapping
 from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.arrays import Array, Arrays, digest
 from nursery_lab.core.learner import Provenance, Setup
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.play import Outcome, Refusal, Turn
@@ -66,6 +67,10 @@ class Receipt(Frame, frozen=True):
     heard: tuple[str, ...] = ()
 
 
+def receipt_for(turn: Turn) -> Receipt:
+    return Receipt(digest(turn), tuple(digest(heard.content) for heard in turn.inbox))
+
+
 class Played(Frame, frozen=True):
     """`unsendable` describes a public move that was not an array of numbers."""
 
@@ -115,3 +120,10 @@ class Seat(Protocol):
         """The reply to the last request. Raises `Aborted` or `Interrupted`."""
 
     def close(self) -> None: ...
+
+
+def ask_all(seats: Mapping[str, Seat], requests: Mapping[str, Request], reply: type[R]) -> dict[str, R]:
+    """Put requests to several seats at once."""
+    for name, request in requests.items():
+        seats[name].post(request)
+    return {name: seats[name].collect(reply) for name in requests}

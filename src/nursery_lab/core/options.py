@@ -4,6 +4,7 @@ import difflib
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, ValidationError, ValidationInfo
@@ -19,10 +20,11 @@ class Options(BaseModel):
 
 @dataclass(frozen=True)
 class File:
-    """A user's file, read once. It keeps no path, since the evidence must hold none."""
+    """A user's file, read once. Only its name and content go into the evidence."""
 
     name: str
     content: bytes = field(repr=False)
+    path: Path | None = field(default=None, repr=False)
 
 
 Opener = Callable[[str, str], File]

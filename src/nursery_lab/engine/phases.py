@@ -40,22 +40,13 @@ class Start:
     seconds: float = 0.0
 
 
-def ask_all(
-    seats: Mapping[str, frames.Seat], requests: Mapping[str, frames.Request], reply: type[frames.R]
-) -> dict[str, frames.R]:
-    """Put a request to several seats at once."""
-    for name, request in requests.items():
-        seats[name].post(request)
-    return {name: seats[name].collect(reply) for name in requests}
-
-
-def take_snapshots(seats: Mapping[str, frames.Seat]) -> Snapshots:
-    replies = ask_all(seats, dict.fromkeys(seats, frames.Snapshot()), frames.State)
+def take_snapshots(room: Room) -> Snapshots:
+    replies = room.gateway.ask_all(dict.fromkeys(room.seats, frames.Snapshot()), frames.State)
     return {name: reply.state for name, reply in replies.items()}
 
 
-def restore(seats: Mapping[str, frames.Seat], snapshots: Snapshots) -> None:
-    ask_all(seats, {name: frames.Restore(state) for name, state in snapshots.items() if state}, frames.Done)
+def restoring(snapshots: Snapshots) -> dict[str, frames.Restore]:
+    return {name: frames.Restore(state) for name, state in snapshots.items() if state}
 
 
 def play_phases(room: Room, schedule: Schedule, start: Start, watch: Watcher) -> None:
@@ -70,7 +61,7 @@ def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher) -> Snap
     began = time.perf_counter() - start.seconds
 
     def snapshot(rounds_played: int) -> Snapshots:
-        snapshots, carried = take_snapshots(room.seats), Carried(sorted(states.items()), list(room.gateway.letters))
+        snapshots, carried = take_snapshots(room), Carried(sorted(states.items()), list(room.gateway.letters))
         room.recorder.snapshot(rounds_played, snapshots, carried, time.perf_counter() - began)
         return snapshots
 
@@ -95,12 +86,12 @@ def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher) -> Snap
 
 
 def _probe(room: Room, schedule: Schedule, trained: Snapshots, watch: Watcher) -> None:
-    probes = plan_probes(room.world, schedule.options.test_episodes, room.gateway.edits())
+    probes = plan_probes(room.world, schedule.options, room.gateway.edits())
     number = schedule.options.rounds
     for done, test in enumerate(probes):
         if pause := watch(Progress("testing", done, len(probes))):
             _pause(room, number, pause)
-        restore(room.seats, trained)
+        room.gateway.ask_all(restoring(trained), frames.Done)
         for portion, episodes in enumerate(schedule.portions(test.episodes, test.deal)):
             if lanes := schedule.test_lanes(episodes, test.own_speaker):
                 room.gateway.clear()

@@ -4,7 +4,10 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from nursery_lab.core.edits import Edit, EditName
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.options import suggestion
 from nursery_lab.core.world import Deal, World
+from nursery_lab.engine.schedule import ScheduleOptions
 from nursery_lab.records import probes as names
 
 _SAME_SCENE = 20
@@ -23,11 +26,18 @@ class Probe:
         return names.edited(self.scenes, self.edit.name if self.edit else None)
 
 
-def plan_probes(world: World, episodes: int, offered: Collection[EditName]) -> list[Probe]:
-    if world.catalogue is None or episodes == 0:
-        return []
-    attributes, held_out = len(world.catalogue.objects.attributes), bool(world.catalogue.held_out.any())
-    return [probe for probe in _every(attributes, held_out, episodes) if not probe.edit or probe.edit.name in offered]
+def plan_probes(world: World, options: ScheduleOptions, offered: Collection[EditName]) -> list[Probe]:
+    """Raises `BadInput` if `options` names a probe that this world and channel do not have."""
+    probes = []
+    if world.catalogue is not None and options.test_episodes:
+        attributes, held_out = len(world.catalogue.objects.attributes), bool(world.catalogue.held_out.any())
+        probes = [
+            p for p in _every(attributes, held_out, options.test_episodes) if not p.edit or p.edit.name in offered
+        ]
+    known = [probe.name for probe in probes]
+    for name in set(options.probes or ()) - set(known):
+        raise BadInput(f"schedule.probes names {name!r}, which is not a probe here. {suggestion(name, known)}")
+    return [probe for probe in probes if options.probes is None or probe.name in options.probes]
 
 
 def _every(attributes: int, held_out: bool, episodes: int) -> Iterator[Probe]:

@@ -27,6 +27,11 @@ class ScheduleOptions(Options):
     checkpoint_every: int = Field(250, ge=1, description="rounds between signed checkpoints")
     snapshot_every: int = Field(500, ge=1, description="rounds between snapshots of the learners")
     test_episodes: int = Field(2000, ge=0, le=100_000, description="episodes of a frozen test, each direction")
+    test_batch: int | None = Field(None, ge=2, examples=[256], description="the most of those in one turn")
+    probes: list[str] | None = Field(None, examples=[["seen", "seen.mute"]], description="play only these tests")
+    pace_seconds: float | None = Field(
+        None, ge=0.01, le=3600, examples=[0.5], description="a fixed beat for turns, which hides how long they took"
+    )
 
 
 @dataclass(frozen=True)
@@ -66,7 +71,7 @@ class Schedule:
     def portions(self, episodes: int, deal: Deal) -> list[int]:
         """A test's episodes, split into rounds that each fit easily in a frame."""
         size = max(self._episode_bytes, self._everything_bytes * deal.everything, 1)
-        most = max(_TEST_TURN_BYTES // size // deal.repeats, 1) * deal.repeats
+        most = max(min(_TEST_TURN_BYTES // size, self.options.test_batch or episodes) // deal.repeats, 1) * deal.repeats
         count = -(-episodes // most)  # as even as can be, since a lone episode has none to borrow from
         each = -(-episodes // (count * deal.repeats)) * deal.repeats
         return [min(each, episodes - start) for start in range(0, episodes, each)]

@@ -71,7 +71,9 @@ def _usual(keys: dict[int, str], stems: Sequence[str]) -> list[int]:
         if numbered := sorted((int(match[1]), index) for index, match in matches.items() if match):
             return [index for _, index in numbered]
         group = [index for index, key in keys.items() if re.match(rf"{stem}[ ./]", key)]
-        if stem in _MEANING and (group := [index for index in group if not _BOOKKEEPING.fullmatch(keys[index])]):
+        # "meaning.leg count" is a part of the meaning by its form; "target id" only may be.
+        group = [index for index in group if keys[index][len(stem)] != " " or not _BOOKKEEPING.fullmatch(keys[index])]
+        if stem in _MEANING and group:
             return group
     return []
 

@@ -39,7 +39,7 @@ def explain(mismatch: Mismatch, there: Mapping[str, str | None], here: Mapping[s
     because = {
         "tampering": "No processor or learner can change this entry, so the record is not what this experiment makes",
         "unexplained": "The software and processor are those recorded, so either the record was made in another way, "
-        "or the learner depends on something besides its seed, its snapshot and its inputs",
+        "or the learner depends on something besides its seed, its snapshot and its recorded inputs",
         "environment": "This machine differs from the recorded one in "
         + ", ".join(f"{name} ({then}, now {now})" for name, (then, now) in relevant.items())
         + ". That can explain it, so it is no proof of tampering, nor of its absence",

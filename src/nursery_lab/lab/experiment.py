@@ -7,12 +7,14 @@ from typing import Any, Literal
 from pydantic import Field
 
 from nursery_lab.analysis.thresholds import Thresholds
+from nursery_lab.channel.edits import offered
 from nursery_lab.core import frames, kinds, seeds
 from nursery_lab.core.carrier import Carrier
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.options import File, Opener, Options, parse, suggestion
 from nursery_lab.core.world import World
+from nursery_lab.engine.probes import plan_probes
 from nursery_lab.engine.schedule import Schedule, ScheduleOptions, seat_names
 from nursery_lab.lab.anchoring_options import AnchorOptions
 
@@ -22,10 +24,11 @@ DEFAULT_KINDS = {"world": "reference", "channel": "tokens", "learner": "neural"}
 class TopOptions(Options):
     seed: int = Field(1, ge=0, lt=2**63, description="every random stream is derived from it")
     isolation: Literal["auto", "inline", "process", "sandbox"] = Field(
-        "auto", description='the strongest that works here; or "inline", "process"'
+        "auto", description='the strongest that works here; or "inline", "process", "sandbox"'
     )
     operator: str = Field("", max_length=200, description="your name in the record; else your key's name")
-    replay: bool = Field(False, description="play it all again before the seal, for the `replays` finding")
+    memory_mb: int = Field(8192, ge=256, le=2**30, description="address space of each process in a sandbox")
+    replay: bool | Literal["solo"] = Field(False, description='play it again before the seal: true, or "solo"')
     world: dict[str, Any] = {}
     channel: dict[str, Any] = {}
     learner: dict[str, Any] = {}
@@ -102,6 +105,7 @@ def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
         carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
         carriers[name] = carrier_class(options)
     schedule = Schedule(parse(ScheduleOptions, top.schedule, "schedule"), world)
+    plan_probes(world, schedule.options, offered(carriers.values()))
     anchor = parse(AnchorOptions, top.anchor, "anchor")
     loads = _loads(top.learner, seat_names(world), files)
     resolved = top.model_dump(mode="json") | {

@@ -15,7 +15,7 @@ from nursery_lab.evidence.notes import Signer
 from nursery_lab.evidence.writer import Writer
 from nursery_lab.lab.anchoring import anchoring
 from nursery_lab.lab.experiment import Experiment
-from nursery_lab.lab.replaying import replay_record
+from nursery_lab.lab.replaying import replay_alone, replay_together
 from nursery_lab.records.entries import play_logs
 from nursery_lab.records.record import open_record
 from nursery_lab.records.recorder import Recorder
@@ -44,8 +44,11 @@ def play_to_seal(folder: Path, experiment: Experiment, room: Room, start: phases
         return
     if experiment.top.replay:
         room.recorder.checkpoint()
+        again = replay_alone if experiment.top.replay == "solo" else replay_together
         with open_record(folder) as record:
-            found = replay_record(record, lambda now: watch(replace(now, stage="replay")))
+            found = again(record, folder, lambda now: watch(replace(now, stage="replay")))
         reason = found.first_difference.sentence if found.first_difference else None
-        room.recorder.event("replay", {"ok": found.ok, "reason": reason})
+        room.recorder.event(
+            "replay", {"ok": found.ok, "reason": reason, "solo": found.solo, "isolation": found.isolation}
+        )
     room.recorder.seal("finished", None)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nursery_lab.core import kinds
+from nursery_lab.core import frames, kinds
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import File
 from nursery_lab.engine import phases
@@ -50,7 +50,7 @@ def start_at(moment: Moment, record: Record, experiment: Experiment, seats: Seat
     body, snapshots = moment.entry.body, start_learners(experiment, seats)
     if moment.round or moment.trained:
         snapshots = {seat: record.reader.blob(str(name)) for seat, name in (body.states or {}).items()}
-        phases.restore(seats, snapshots)
+        frames.ask_all(seats, phases.restoring(snapshots), frames.Done)
     else:
         check_states(body, snapshots)
     carried, seconds = moment.entry.holding(Carried), (body.microseconds or 0) / 1e6

@@ -5,44 +5,78 @@ from typing import NoReturn
 
 import msgspec
 
+from nursery_lab.core import frames
 from nursery_lab.core.errors import Aborted, BadInput, Invalid
 from nursery_lab.engine import phases
 from nursery_lab.evidence.follower import Mismatch
 from nursery_lab.lab.differences import Difference, explain
+from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.manifest import software
 from nursery_lab.lab.rebuilding import foreign_code, latest_moment, start_at, stored_experiment
-from nursery_lab.lab.seating import LEVELS, choose_isolation, furnish, seated
+from nursery_lab.lab.seating import SeatMaker, choose_isolation, furnish, seat_maker, seated
 from nursery_lab.lab.verifying import verify
 from nursery_lab.records.entries import WORLD_LOG
 from nursery_lab.records.record import Record, open_record
-from nursery_lab.records.rerecorder import CaughtUp, Rerecorder
+from nursery_lab.records.rerecorder import CaughtUp, Moment, Rerecorder
+from nursery_lab.records.understudy import Understudy
 
 
 class Replay(msgspec.Struct, frozen=True):
-    """`entries` were compared and found the same, from the snapshot at `from_round` on."""
+    """`entries` were compared and found the same, from the snapshot at `from_round` on, under `isolation`."""
 
     ok: bool
     first_difference: Difference | None
     from_round: int = 0
     entries: int = 0
+    solo: bool = False
+    isolation: str | None = None
 
 
-def replay(folder: Path, watch: phases.Watcher, *, from_round: int = 0, trust_code: bool = False) -> Replay:
+def replay(
+    folder: Path, watch: phases.Watcher, *, from_round: int = 0, solo: bool = False, trust_code: bool = False
+) -> Replay:
+    if solo and from_round:
+        raise BadInput("A solo replay starts from the learners' seeds. Leave out --from.")
     for problem in verify(folder, allow_unsealed=True).problems[:1]:
         sentence = f"The evidence does not verify, so it was not replayed: {problem.problem}."
-        return Replay(False, Difference(log=problem.log, seq=problem.seq, cause="tampering", sentence=sentence))
+        difference = Difference(log=problem.log, seq=problem.seq, cause="tampering", sentence=sentence)
+        return Replay(False, difference, solo=solo)
     with open_record(folder) as record:
         if (foreign := foreign_code(record)) and not trust_code:
             raise BadInput(
-                f"{folder} was played with code that is not built in: {', '.join(foreign)}. A replay would run it "
-                "with your rights. Read it (files are in the folder's blobs), then give --trust-code."
+                f"{folder} was played with code that is not built in: {', '.join(foreign)}. A replay would run it, "
+                "perhaps with your rights. Read it (files are in the folder's blobs), then give --trust-code."
             )
-        return replay_record(record, watch, from_round)
+        return replay_alone(record, folder, watch) if solo else replay_together(record, folder, watch, from_round)
 
 
-def replay_record(record: Record, watch: phases.Watcher, from_round: int = 0) -> Replay:
+def replay_together(record: Record, folder: Path, watch: phases.Watcher, from_round: int = 0) -> Replay:
     """The record has been verified, and its code is trusted."""
-    experiment, moment = stored_experiment(record), latest_moment(record, from_round)
+    recorded, experiment = record.manifest.isolation, stored_experiment(record)
+    isolation = choose_isolation("auto" if recorded == "sandbox" else recorded)
+    found = _replay(
+        record, experiment, seat_maker(isolation, experiment, folder), latest_moment(record, from_round), watch
+    )
+    return msgspec.structs.replace(found, isolation=isolation)
+
+
+def replay_alone(record: Record, folder: Path, watch: phases.Watcher) -> Replay:
+    """Each learner in turn, in an empty sandbox, with the record standing in for its partners."""
+    experiment, isolation = stored_experiment(record), choose_isolation("auto")
+    real, found = seat_maker(isolation, experiment, folder), Replay(True, None)
+    for soloist in experiment.loads:
+
+        def make_seat(name: str, seconds: float, soloist: str = soloist) -> frames.Seat:
+            return real(name, seconds) if name == soloist else Understudy(record, name)
+
+        if not (found := _replay(record, experiment, make_seat, latest_moment(record, 0), watch)).ok:
+            break
+    return msgspec.structs.replace(found, solo=True, isolation=isolation)
+
+
+def _replay(
+    record: Record, experiment: Experiment, make_seat: SeatMaker, moment: Moment, watch: phases.Watcher
+) -> Replay:
     finished = record.seal is not None and record.seal.ending == "finished"
 
     def end() -> NoReturn:
@@ -51,10 +85,10 @@ def replay_record(record: Record, watch: phases.Watcher, from_round: int = 0) ->
     recorder = Rerecorder(record, moment, end)
     stored, difference = recorder.follower.remaining, None
     try:
-        with seated(experiment, LEVELS[choose_isolation(record.manifest.isolation)]) as (seats, _):
+        with seated(experiment, make_seat, paced=False) as (seats, _):
             try:
                 start = start_at(moment, record, experiment, seats)
-                phases.play_phases(furnish(experiment, seats, recorder), experiment.schedule, start, watch)
+                phases.play_phases(furnish(experiment, seats, recorder, paced=False), experiment.schedule, start, watch)
             except (CaughtUp, Aborted, Invalid) as stop:
                 if not isinstance(stop, CaughtUp) and recorder.follower.remaining:
                     return Replay(False, _failed(stop), moment.round, stored - recorder.follower.remaining)

@@ -1,8 +1,12 @@
 """Writes a run's report from its evidence."""
 
+import dataclasses
 import tempfile
 from pathlib import Path
 
+import msgspec
+
+from nursery_lab.analysis.judging import Finding
 from nursery_lab.core.errors import BadInput
 from nursery_lab.lab.examining import examine
 from nursery_lab.lab.stored import Run
@@ -11,9 +15,15 @@ from nursery_lab.report.page import render
 REPORT = "report.html"
 
 
-def report(folder: Path, page: Path | None = None) -> Run:
-    """Recompute the findings, and write the page to `page` or into the folder."""
+def report(folder: Path, page: Path | None = None, replays: Finding | None = None) -> Run:
+    """Recompute the findings, and write the page to `page` or into the folder.
+
+    `replays` is the reader's own replay, to be shown in place of the operator's.
+    """
     with examine(folder) as (record, analysis):
+        if replays:
+            findings = analysis.result.findings | {"replays": replays}
+            analysis = dataclasses.replace(analysis, result=msgspec.structs.replace(analysis.result, findings=findings))
         text = render(record, analysis)
     _replace(page or folder / REPORT, text)
     return Run(folder, analysis.result)

@@ -18,7 +18,7 @@ from nursery_lab.lab.finishing import play_to_seal, recording
 from nursery_lab.lab.home import home, operator_signer
 from nursery_lab.lab.manifest import software
 from nursery_lab.lab.rebuilding import latest_moment, start_at, stored_experiment
-from nursery_lab.lab.seating import LEVELS, choose_isolation, furnish, seated
+from nursery_lab.lab.seating import choose_isolation, furnish, seat_maker, seated
 from nursery_lab.lab.verifying import verify
 from nursery_lab.records.entries import WORLD_LOG
 from nursery_lab.records.record import Record, open_record
@@ -90,7 +90,10 @@ def _play_from(
             live.checkpoint()
             return live
 
-        with seated(experiment, LEVELS[choose_isolation(record.manifest.isolation)]) as (seats, _):
+        with seated(experiment, seat_maker(choose_isolation(record.manifest.isolation), experiment, folder)) as (
+            seats,
+            _,
+        ):
             start = start_at(moment, record, experiment, seats)
             recorder = Rerecorder(record, moment, go_on)
             recovery["repeated"] = recorder.follower.remaining

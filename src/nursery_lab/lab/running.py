@@ -15,7 +15,7 @@ from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.finishing import play_to_seal, recording
 from nursery_lab.lab.home import operator_signer
 from nursery_lab.lab.manifest import compose
-from nursery_lab.lab.seating import LEVELS, SeatMaker, choose_isolation, furnish, seated, start_learners
+from nursery_lab.lab.seating import SeatMaker, choose_isolation, furnish, seat_maker, seated, start_learners
 from nursery_lab.records.entries import Carried, SeatFacts
 
 
@@ -38,7 +38,10 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
     """Play to the seal. Raises `BadInput` before the folder is made, or `Interrupted` with it unsealed."""
     isolation, signer = choose_isolation(experiment.top.isolation), operator_signer()
     check_anchoring(experiment.anchor)
-    with seated(experiment, make_seat or LEVELS[isolation]) as (seats, loaded), ExitStack() as stack:
+    with (
+        seated(experiment, make_seat or seat_maker(isolation, experiment, folder)) as (seats, loaded),
+        ExitStack() as stack,
+    ):
         resolved = experiment.with_learners(loaded)
         try:
             first, failure = start_learners(experiment, seats), None

@@ -32,7 +32,7 @@ class Settings:
     def open(self, key: str, path: str) -> File:
         typed_here = any(f"{key}.".startswith(f"{over}.") for over in self.overridden)
         place = (Path() if typed_here else self.home) / Path(path).expanduser()
-        return File(place.name, _read(place, MOST_FILE_BYTES, f"{key}: "))
+        return File(place.name, _read(place, MOST_FILE_BYTES, f"{key}: "), place)
 
 
 def presets() -> dict[str, str]:

@@ -71,6 +71,8 @@ class Body(Envelope, frozen=True, kw_only=True):
     states: dict[str, str | None] | None = None  # snapshot
     microseconds: int | None = None  # snapshot, trained
     ok: bool | None = None  # replay
+    solo: bool = False
+    isolation: str | None = None
     ending: Ending | None = None  # seal
     reason: str | None = None  # seal, refusal, paused, recovery, replay
 

@@ -1,9 +1,11 @@
 """The program of a seat's process: frames in and out on a socket, each after its length."""
 
+import resource
 import socket
 import struct
 import sys
 
+from nursery_lab.seats.cores import settle_on
 from nursery_lab.seats.host import Host
 
 LENGTH = struct.Struct("<I")
@@ -21,5 +23,16 @@ def serve(descriptor: int) -> None:
             return
 
 
+def main(descriptor: int, core: int, memory_mb: int | None = None) -> None:
+    settle_on(core)
+    if memory_mb is not None:
+        most = memory_mb * 2**20
+        for limit in (resource.RLIMIT_AS, resource.RLIMIT_FSIZE):
+            hard = resource.getrlimit(limit)[1]
+            resource.setrlimit(limit, (most, most) if hard == resource.RLIM_INFINITY or most < hard else (hard, hard))
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    serve(descriptor)
+
+
 if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    main(*map(int, sys.argv[1:]))

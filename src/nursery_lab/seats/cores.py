@@ -5,14 +5,21 @@ import os
 import sys
 from contextlib import suppress
 
+ANY = -1
+
 _turns = itertools.count(os.getpid())  # so that runs side by side do not all start from one core
 
 
-def place_on_core(pid: int) -> None:
+def next_core() -> int:
+    """With no core to spare, the kernel tends to wake both seats on the lab's. So each is given its own."""
+    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    return cores[next(_turns) % 2] if len(cores) == 2 else ANY
+
+
+def settle_on(core: int) -> None:
     if sys.platform == "linux":
         with suppress(OSError):
             # A seat that is woken then lets the lab go on and wake the other one.
-            os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
-            # With no core to spare, the kernel tends to wake both seats on the lab's.
-            if len(cores := sorted(os.sched_getaffinity(0))) == 2:
-                os.sched_setaffinity(pid, {cores[next(_turns) % 2]})
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+            if core != ANY:
+                os.sched_setaffinity(0, {core})

@@ -67,7 +67,7 @@ class Host:
         return frames.Loaded(options.model_dump(mode="json"), learner.provenance)
 
     def _play(self, turn: Turn) -> frames.Played:
-        receipt = frames.Receipt(digest(turn), tuple(digest(heard.content) for heard in turn.inbox))
+        receipt = frames.receipt_for(turn)
         move: object = self._learner.play(turn)
         if not isinstance(move, Move):
             raise TypeError(f"play must return a Move, not {type(move).__name__}")

@@ -6,20 +6,21 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from typing import Any
 
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import pack
 from nursery_lab.core.errors import Aborted, Interrupted
 from nursery_lab.seats.child import LENGTH
-from nursery_lab.seats.cores import place_on_core
+from nursery_lab.seats.cores import next_core
 from nursery_lab.seats.replies import oversize, read_reply, silence
 from nursery_lab.seats.time_limits import seconds_for
 
 _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
 # The seats already work side by side; thread pools inside them only fight over the cores.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 # Waits for the lab's end of a pipe to close, which even `kill -9` does, then ends the seat's whole group.
 _WATCHDOG = ("/bin/sh", "-c", "read _; kill -s KILL 0")
@@ -32,20 +33,28 @@ class ProcessSeat:
         self._unread = bytearray()
         self._watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0)
         self._line, theirs = socket.socketpair()
-        with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", "nursery_lab.seats.child", str(theirs.fileno())],
-                stdin=subprocess.DEVNULL,
-                stdout=2,  # what a learner prints must not mix with a command's result
-                pass_fds=[theirs.fileno()],
-                env=_ONE_THREAD | dict(os.environ),
-                process_group=self._watchdog.pid,
+        command = [sys.executable, "-P", "-u", "-m", "nursery_lab.seats.child", str(theirs.fileno()), str(next_core())]
+        with theirs, ExitStack() as failing:
+            failing.callback(self._line.close)
+            failing.callback(self._watchdog.communicate)
+            self._process = self._spawn(
+                command, theirs.fileno(), stdin=subprocess.DEVNULL, process_group=self._watchdog.pid
             )
-        place_on_core(self._process.pid)
+            failing.pop_all()
+
+    def _spawn(self, command: list[str], line: int, **options: Any) -> subprocess.Popen[bytes]:
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("NURSERY_")}
+        # What a learner prints goes to standard error, so that it cannot mix with a command's result.
+        return subprocess.Popen(command, stdout=2, pass_fds=[line], env=ONE_THREAD | environment, **options)
+
+    def _status(self) -> int:
+        """The exit status, or minus the signal."""
+        return self._process.wait(timeout=5)
 
     def post(self, request: frames.Request) -> None:
         frame = pack(request)
         self._seconds = seconds_for(request, self._turn_seconds)
+        self._deadline = time.monotonic() + self._seconds
         self._line.settimeout(self._seconds)
         try:
             self._line.sendall(LENGTH.pack(len(frame)) + frame)
@@ -55,15 +64,14 @@ class ProcessSeat:
             raise self._death() from None
 
     def collect(self, expected: type[frames.R]) -> frames.R:
-        deadline = time.monotonic() + self._seconds
-        (size,) = LENGTH.unpack(self._read(LENGTH.size, deadline))
+        (size,) = LENGTH.unpack(self._read(LENGTH.size))
         if size > frames.MOST_BYTES:
             raise oversize(self.name, size)
-        return read_reply(self.name, self._read(size, deadline), expected)
+        return read_reply(self.name, self._read(size), expected)
 
-    def _read(self, size: int, deadline: float) -> bytes:
+    def _read(self, size: int) -> bytes:
         while len(self._unread) < size:
-            self._line.settimeout(max(deadline - time.monotonic(), 1e-3))
+            self._line.settimeout(max(self._deadline - time.monotonic(), 1e-3))
             try:
                 more = self._line.recv(2**16)
             except TimeoutError:
@@ -80,7 +88,7 @@ class ProcessSeat:
 
     def _death(self) -> Aborted | Interrupted:
         try:
-            status = self._process.wait(timeout=5)
+            status = self._status()
         except subprocess.TimeoutExpired:
             return Aborted(f"learner {self.name} closed its line to the lab")
         if status >= 0:

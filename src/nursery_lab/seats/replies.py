@@ -31,4 +31,4 @@ def oversize(seat: str, size: int) -> Aborted:
 
 
 def silence(seat: str, seconds: float) -> Aborted:
-    return Aborted(f"learner {seat} gave no answer in {seconds:g} s (the limit is schedule.turn_seconds)")
+    return Aborted(f"learner {seat} gave no answer in {seconds:g} s (see schedule.turn_seconds and pace_seconds)")

@@ -1,0 +1,101 @@
+"""A seat that answers from the record, so that its partner can be replayed alone."""
+
+from collections.abc import Iterator
+from heapq import merge
+
+import msgspec
+
+from nursery_lab.core import frames
+from nursery_lab.core.arrays import Array, Arrays, digest
+from nursery_lab.core.errors import Aborted
+from nursery_lab.core.lexicon import Claim
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, ledger_of
+from nursery_lab.records.record import Entry, Record
+from nursery_lab.records.rerecorder import moments
+
+
+class _Attempt(msgspec.Struct):
+    public: Array | None
+    note: Arrays
+    text: str | None
+
+
+class _Queue:
+    def __init__(self, entries: Iterator[Entry]) -> None:
+        self._entries = entries
+        self.head = next(entries, None)
+
+    def take(self) -> Entry | None:
+        taken, self.head = self.head, next(self._entries, None)
+        return taken
+
+
+def _turn(body: Body) -> tuple[int, int, int]:
+    return body.round or 0, body.step or 0, body.lane or 0
+
+
+class Understudy:
+    """It runs no learner, and starts from round 0."""
+
+    def __init__(self, record: Record, name: str) -> None:
+        self.name = name
+        self._record = record
+        self._rounds = 0
+        self._states = {moment.round: (moment.entry.body.states or {}).get(name) for moment in moments(record)}
+        ledger = ledger_of(name)
+        self._notes = _Queue(e for e in record.entries(ledger) if e.body.kind in ("intention", "interpretation"))
+        self._lexicons = _Queue(record.entries(ledger, kind="lexicon"))
+        self._refusals = _Queue(record.entries(CHANNEL_LOG, kind="refusal", seat=name))
+        moves = (
+            record.entries(log, kind=kind, seat=name) for log, kind in ((CHANNEL_LOG, "message"), (WORLD_LOG, "action"))
+        )
+        self._moves = _Queue(merge(*moves, key=lambda entry: _turn(entry.body)))
+
+    def post(self, request: frames.Request) -> None:
+        self._request = request
+
+    def collect(self, expected: type[frames.R]) -> frames.R:
+        reply = self._answer(self._request)
+        assert isinstance(reply, expected)
+        return reply
+
+    def close(self) -> None:
+        return
+
+    def _answer(self, request: frames.Request) -> frames.Reply:
+        match request:
+            case frames.Load():
+                return frames.Loaded({}, self._record.manifest.seats[self.name].provenance)
+            case frames.Play(turn):
+                return self._played(frames.receipt_for(turn), moves=turn.verb != "reflect")
+            case frames.Settle(outcomes):
+                return frames.Receipt(digest(outcomes))
+            case frames.Learn():
+                self._rounds += 1
+                due = self._lexicons.head and self._lexicons.head.body.round == self._rounds - 1
+                return self._claims(self._lexicons.take() if due else None)
+            case frames.StateLexicon():
+                return self._claims(self._lexicons.take())
+            case frames.Snapshot():
+                blob = self._states.get(self._rounds)
+                return frames.State(self._record.reader.blob(blob) if blob else None)
+        return frames.Done()
+
+    @staticmethod
+    def _claims(entry: Entry | None) -> frames.Claims:
+        return frames.Claims(tuple(entry.holding(list[Claim])) if entry else ())
+
+    def _played(self, receipt: frames.Receipt, moves: bool) -> frames.Played:
+        refusal, note = self._refusals.head, self._notes.head
+        refused = refusal is not None and (note is None or _turn(refusal.body) <= _turn(note.body))
+        move = None
+        if not (refusal and refused) or refusal.body.final:  # a final refusal is followed by a note and a move too
+            self._notes.take()
+            move = self._moves.take() if moves else None
+        if refusal and refused:
+            self._refusals.take()
+            attempt = refusal.holding(_Attempt)
+            return frames.Played(receipt, attempt.public, attempt.note, attempt.text)
+        if note is None:
+            raise Aborted(f"the record has no more moves of learner {self.name}")
+        return frames.Played(receipt, move.array() if move else None, note.arrays())
