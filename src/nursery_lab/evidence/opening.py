@@ -18,6 +18,7 @@ from nursery_lab.evidence.limits import PIECE_BYTES, Budget
 
 _LOG, _INDEX, _JOURNAL = (f"{DATABASE}-{suffix}" for suffix in ("wal", "shm", "journal"))
 _HEADER_BYTES = 100
+_LOG_MAGIC = b"\x37\x7f\x06"
 
 
 def plain_file(path: Path, called: str) -> os.stat_result | None:
@@ -68,7 +69,10 @@ def _address(folder: Path, budget: Budget, stack: ExitStack) -> str:
         return f"{address}&immutable=1" if _JOURNAL in files or _expects_log(folder / DATABASE) else address
     if _being_written(folder):
         return address
-    if _INDEX in files and _JOURNAL not in files:
+    if not files[_LOG].st_size:
+        return f"{address}&immutable=1"
+    # With an index that it may not write, SQLite builds one in memory; but it spins if the log has no frame.
+    if _INDEX in files and _JOURNAL not in files and _has_frames(folder / _LOG):
         return f"{address}&readonly_shm=1"
     scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
     for name in (DATABASE, _LOG):
@@ -82,6 +86,12 @@ def _address(folder: Path, budget: Budget, stack: ExitStack) -> str:
 def _expects_log(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(_HEADER_BYTES)[19:20] == b"\x02"  # the "read version" of SQLite's file format
+
+
+def _has_frames(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(_HEADER_BYTES)
+    return len(start) == _HEADER_BYTES and start.startswith(_LOG_MAGIC)
 
 
 def _being_written(folder: Path) -> bool:

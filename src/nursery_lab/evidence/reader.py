@@ -4,10 +4,11 @@ import math
 import re
 import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
+from weakref import WeakSet
 
 from nursery_lab.evidence.faults import Unreadable
 from nursery_lab.evidence.layout import BLOBS, DATABASE
@@ -50,7 +51,18 @@ class Reader:
     def __init__(self, folder: Path, database: sqlite3.Connection, budget: Budget | None = None) -> None:
         self._folder = folder
         self._database = database
+        self._streams = WeakSet[sqlite3.Cursor]()
         self.budget = budget or Budget(math.inf)
+
+    def _stream(self, query: str, *values: object) -> sqlite3.Cursor:
+        cursor = self._database.execute(query, values)
+        self._streams.add(cursor)
+        return cursor
+
+    def close(self) -> None:
+        """A query that is left half read would keep its lock, even on a closed database."""
+        for cursor in list(self._streams):
+            cursor.close()
 
     def logs(self) -> list[str]:
         query = f"SELECT DISTINCT log FROM entries ORDER BY log LIMIT {MOST_LOGS + 1}"
@@ -65,7 +77,7 @@ class Reader:
         """A log's rows in order; only those whose body holds each of the given byte strings."""
         filters = " AND instr(body, ?)" * len(holding)
         query = f"SELECT seq, body, data FROM entries WHERE log = ?{filters} ORDER BY seq"
-        return map(Row._make, self._database.execute(query, (log, *holding)))
+        return map(Row._make, self._stream(query, log, *holding))
 
     def row(self, log: str, seq: int) -> Row | None:
         query = "SELECT seq, body, data FROM entries WHERE log = ? AND seq = ?"
@@ -73,7 +85,7 @@ class Reader:
         return Row._make(found) if found else None
 
     def stored(self, log: str) -> Iterator[Stored]:
-        return map(Stored._make, self._database.execute(f"{_STORED} ORDER BY seq", (log,)))
+        return map(Stored._make, self._stream(f"{_STORED} ORDER BY seq", log))
 
     def body(self, log: str, seq: int) -> bytes | None:
         found = self._database.execute(f"{_STORED} AND seq = ?", (log, seq)).fetchone()
@@ -92,7 +104,7 @@ class Reader:
 
     def checkpoints(self) -> Iterator[tuple[Any, Any]]:
         query = f"SELECT size, CASE WHEN length(note) <= {MOST_NOTE_BYTES} THEN note END FROM checkpoints ORDER BY size"
-        return self._database.execute(query)
+        return self._stream(query)
 
     def note(self, size: int) -> str | None:
         found = self._database.execute("SELECT note FROM checkpoints WHERE size = ?", (size,)).fetchone()
@@ -100,7 +112,7 @@ class Reader:
 
     def anchors(self) -> Iterator[tuple[Any, Any, Any]]:
         """Each anchor's size, kind and receipt."""
-        return self._database.execute("SELECT size, kind, receipt FROM anchors ORDER BY size, rowid")
+        return self._stream("SELECT size, kind, receipt FROM anchors ORDER BY size, rowid")
 
     def check_file(self) -> None:
         """An index that disagrees with its table could show the verifier one row, and other tools another."""
@@ -152,7 +164,8 @@ def read(folder: Path, budget: Budget | None = None) -> Iterator[Reader]:
                 raise Unreadable(f"{DATABASE} cannot be read: its schema is malformed") from None
             if budget is None:
                 database.set_progress_handler(None, 0)
-            yield Reader(folder, database, budget)
+            with closing(Reader(folder, database, budget)) as reader:
+                yield reader
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
             opening.check()

@@ -156,11 +156,8 @@ class Protocol:
             return
         lane, step = self._next_step(body)
         _require(step.verb != "settle", body, "it is out of turn")
-        _require(
-            body.seat and body.seat == (lane.scene.cast or {}).get(step.role),
-            body,
-            "its seat does not hold the step's role",
-        )
+        holder = (lane.scene.cast or {}).get(step.role)
+        _require(holder and body.seat == holder, body, "its seat does not hold the step's role")
         kind = "edited" if lane.scene.edit else "message"
         due = [(kind, turn) for turn in lane.due.pop(step.role, [])]
         _require([(m.kind, _turn(m)) for m in named] == due, body, "it does not deliver the messages that were due")

@@ -61,9 +61,10 @@ class Specimen:
         """The auditor gets this file in place of the folder."""
         self.given |= {"folder": self._beside("proof.json", proof), "key": str(self.key)}
 
-    def anchor(self, publish: Callable[[bytes], bytes]) -> None:
-        receipt = publish(digest_of(self.key.open(checkpoint_note(self.folder))))
-        self.sql("INSERT INTO anchors VALUES (?, ?, ?)", self.sizes[-1], EVM, receipt)
+    def anchor(self, publish: Callable[[bytes], bytes], size: int | None = None) -> None:
+        size = size or self.sizes[-1]
+        receipt = publish(digest_of(self.key.open(checkpoint_note(self.folder, str(size)))))
+        self.sql("INSERT INTO anchors VALUES (?, ?, ?)", size, EVM, receipt)
         self.given["rpc"] = self.chain.url
 
     def _beside(self, name: str, content: bytes) -> Path:
