@@ -94,6 +94,8 @@ BREACHES = {
     "an outcome precedes its action": (outcome_before_action, "before the action"),
     "a note is in the wrong ledger": (setting("ledger-a", INTENTION, seat="b"), "does not belong"),
     "a lexicon is in the wrong ledger": (setting("ledger-a", {"kind": "lexicon"}, seat="b"), "does not belong"),
+    "a lexicon is backdated": (setting("ledger-a", {"kind": "lexicon", "final": True}, round=0), "out of order"),
+    "an outcome is told in another round": (setting("world", TELLING, round=1), "out of turn"),
     "a scene is in the wrong log": (moving("world", SCENE | {"round": 1}, "channel"), "does not belong"),
     "a note is written twice": (repeating("ledger-a", INTENTION), "not given"),
     "an interpretation names nothing": (naming("ledger-b", INTERPRETATION), "what was delivered"),

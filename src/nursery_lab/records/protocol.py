@@ -55,6 +55,7 @@ class Protocol:
         self._unanswered: dict[_Turn, Body] = {}  # deliveries that wait for their note
         self._unmoved: dict[_Turn, Body] = {}  # notes that wait for their message or action
         self._untold: set[tuple[str | None, int]] = set()  # seats, and the outcomes that they are owed
+        self._ledger_rounds: dict[str, int] = {}
         self._retries: Counter[_Turn] = Counter()  # repeated deliveries, less the refusals that call for one
         self._mismatch: Body | None = None
         self._seal: Body | None = None
@@ -69,7 +70,7 @@ class Protocol:
             "refusal": (CHANNEL_LOG, self._refusal),
             "action": (WORLD_LOG, self._move),
             "outcome": (WORLD_LOG, self._outcome),
-            "lexicon": (None, lambda *_: None),
+            "lexicon": (None, self._dated),
             "snapshot": (RUN_LOG, self._snapshot),
             "seal": (RUN_LOG, self._sealed),
         }
@@ -145,6 +146,7 @@ class Protocol:
             told = {(body.seat, outcome.seq) for outcome in named if outcome.kind == "outcome"}
             owed = 0 < len(told) == len(named) and told <= self._untold
             _require(owed, body, "it delivers something other than the outcomes that its seat is owed")
+            _require(body.round == self._round, body, "it is out of turn")
             self._untold -= told
             return
         last = self._lanes[body.lane].last_delivery if body.lane in self._lanes else None
@@ -176,12 +178,19 @@ class Protocol:
         if not self._retries[_turn(body)]:
             del self._retries[_turn(body)]
 
-    def _note(self, body: Body, _: Sequence[Body]) -> None:
+    def _dated(self, body: Body, _: Sequence[Body]) -> None:
+        """A note's round is fixed by its turn, so the notes around a lexicon entry fix that entry's."""
+        if body.round is None or not self._ledger_rounds.get(body.log, 0) <= body.round <= self._round + 1:
+            raise Fault(body.log, body.seq, "its round is out of order in its ledger")
+        self._ledger_rounds[body.log] = body.round
+
+    def _note(self, body: Body, named: Sequence[Body]) -> None:
         delivery = self._unanswered.pop(_turn(body), None)
         if delivery is None or delivery.seat != body.seat:
             raise Fault(body.log, body.seq, "it is a note on a turn that its seat was not given")
         _require(body.refs == delivery.refs, body, "it does not name what was delivered")
         _require(bool(body.refs) == (body.kind == "interpretation"), body, "its kind does not fit what was delivered")
+        self._dated(body, named)
         if self._script[body.step or 0].verb != "reflect":
             self._unmoved[_turn(body)] = body
 
