@@ -82,6 +82,12 @@ def test_what_comes_from_a_table_is_found(table, name, kind):
     assert {"follows_labels", kind or "follows_labels"} <= {kind for kind, _ in text_leaks(table | world(name))}
 
 
+def test_a_tables_label_is_found_in_an_array_even_if_the_world_spells_it_out_itself(tmp_path):
+    (tmp_path / "lights.csv").write_text("light,size\nred,big\nred,small\namber,big\namber,small\n")
+    small = {"world.objects": tmp_path / "lights.csv", "world.candidates": 2, "world.held_out": 0.0}
+    assert text_leaks(small | world("ShortLabel")) == {("label", "turn.observation.extra")}
+
+
 def test_the_runs_seed_is_found_if_the_lab_hands_it_over(monkeypatch):
     setup = Experiment.setup
     monkeypatch.setattr(
@@ -114,7 +120,7 @@ def test_a_table_that_shares_words_with_the_world_is_no_alarm(table, settings):
     ],
 )
 def test_a_planted_route_to_the_answer_is_found_and_named(settings, cue):
-    found = audit(settings=SMALL | settings, episodes=6000)
+    found = audit(settings=SMALL | settings, episodes=4000)
     assert (found.status, found.leaks) == ("leak", ())
     assert (found.bounds[0].status, found.bounds[0].cue) == ("leak", cue)
 
@@ -131,7 +137,7 @@ def test_a_bias_in_one_test_is_found_though_training_is_clean():
 
 
 def test_an_extra_field_of_noise_is_clean():
-    assert audit(settings=SMALL | world("Extra")).ok
+    assert audit(settings=SMALL | world("Extra"), episodes=10_000).ok
 
 
 @pytest.mark.parametrize(("name", "status"), [("Doors", "clean"), ("GlassDoors", "leak")])

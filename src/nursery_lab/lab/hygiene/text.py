@@ -46,9 +46,10 @@ def names_sent(parts: Sequence[Part], experiment: Experiment) -> dict[str, str]:
 
 
 def find_text(parts: Sequence[Part], experiment: Experiment, innocent: Collection[str]) -> list[Leak]:
-    """`innocent` are labels that were changed with no effect on any frame, so that a match is a coincidence."""
-    secrets = {text: kind for text, kind in _secrets(experiment).items() if text not in innocent}
-    return [*_in_names(parts, experiment, secrets), *_in_numbers(parts, experiment.top.seed, secrets)]
+    """`innocent` are labels that were changed with no effect on any frame, so a name may share them by chance."""
+    secrets = _secrets(experiment)
+    suspect = {text: kind for text, kind in secrets.items() if text not in innocent}
+    return [*_in_names(parts, experiment, suspect), *_in_numbers(parts, experiment.top.seed, secrets)]
 
 
 def _secrets(experiment: Experiment) -> dict[str, Kind]:
