@@ -24,7 +24,7 @@ from nursery_lab.evidence.verifier import Verification
 from nursery_lab.metrics.intervals import Estimate
 from nursery_lab.metrics.score import Score
 from nursery_lab.records import probes as names
-from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Track
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Alert, Track
 from nursery_lab.records.record import Record
 
 Disposition = Literal["valid", "unfinished", "aborted", "invalid"]
@@ -47,6 +47,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict | None = None
     key: str | None
     refusals: dict[str, dict[str, int]] = {}
+    alerts: list[Alert] = []
     metrics: dict[str, dict[str, Score]] | None = None
     forecasts: dict[str, list[Forecast]] | None = None
     forks: list[Fork] | None = None
@@ -103,6 +104,7 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         findings=findings,
         verdict=verdict(findings) if disposition == "valid" and is_reference_game(record) else None,
         refusals=_refusals(record),
+        alerts=[Alert.of(entry.body) for entry in record.entries(RUN_LOG, kind="alert")],
         metrics={way: language_metrics(record, trial, way, curves.get(way)) for way in trial.ways} if trial else None,
         forecasts=forecasts,
         forks=forks,

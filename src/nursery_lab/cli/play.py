@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nursery_lab.cli.output import AsJson, complain, say, say_json
+from nursery_lab.cli.people import WAIT_SECONDS, Wait, Who, Why
 
 if TYPE_CHECKING:
     from nursery_lab.lab.stored import Run
@@ -39,13 +40,13 @@ def run(
     _conclude(done, as_json)
 
 
-def resume(folder: RunFolder, as_json: AsJson = False) -> None:
-    """Go on with a run that was stopped or killed."""
+def resume(folder: RunFolder, why: Why = None, who: Who = None, as_json: AsJson = False) -> None:
+    """Go on with a run that was paused or killed."""
     from nursery_lab.cli.progress import attended
     from nursery_lab.lab.api import carry_on
 
     with attended() as watch:
-        done = carry_on(folder, watch)
+        done = carry_on(folder, watch, who=who, why=why)
     _conclude(done, as_json)
 
 
@@ -64,11 +65,12 @@ def replay(
     """Play a run again, and compare every entry with the record."""
     from nursery_lab.analysis.integrity import SOLO_SHOWS, replay_finding
     from nursery_lab.cli.progress import attended
-    from nursery_lab.lab import replaying, reporting
+    from nursery_lab.lab import control, replaying, reporting
 
     with attended() as watch:
         found = replaying.replay(folder, watch, from_round=from_round, solo=solo, trust_code=trust_code)
     if page:
+        control.record_reading(folder, "nursery replay --report")
         difference = found.first_difference.sentence if found.first_difference else None
         by = f"In the reader's own check from round {found.from_round}, which is not part of the evidence"
         reporting.report(folder, page, replay_finding(by, found.ok, difference, solo, found.isolation))
@@ -86,11 +88,15 @@ def replay(
 def report(
     folder: RunFolder,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: report.html in the folder.")] = None,
+    why: Why = None,
+    who: Who = None,
+    wait: Wait = WAIT_SECONDS,
     as_json: AsJson = False,
 ) -> None:
     """Recompute the findings and the report from the evidence alone."""
-    from nursery_lab.lab import reporting
+    from nursery_lab.lab import control, reporting
 
+    control.record_reading(folder, "nursery report", who, why, wait)
     _conclude(reporting.report(folder, out), as_json, out)
 
 
@@ -103,4 +109,4 @@ def _conclude(done: "Run", as_json: bool, page: Path | None = None) -> None:
         say_json(msgspec.structs.asdict(done.result) | {"folder": str(done.folder)})
     else:
         say(summarise(done, page))
-    raise typer.Exit(0 if done.result.disposition == "valid" else 1)
+    raise typer.Exit(0 if done.result.disposition == "valid" or done.paused else 1)

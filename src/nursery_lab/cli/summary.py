@@ -33,6 +33,9 @@ def _overview(result: Result) -> Iterator[str]:
     for seat, reasons in result.refusals.items():
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
         yield f"Warning: the gateway refused moves of learner {seat}: {counts}."
+    for alert in result.alerts:
+        if alert.action != "log":
+            yield f"Alert ({alert.monitor}) at round {alert.round:,}: {alert.reason}."
 
 
 def _success(result: Result) -> Iterator[str]:

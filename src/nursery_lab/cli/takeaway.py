@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from nursery_lab.cli.output import AsJson, complain, say, say_json
+from nursery_lab.cli.people import WAIT_SECONDS, Wait, Who, Why
 
 _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
 _TABLES = "episodes, messages, corpus, code, lexicons, objects, features, metrics, findings or result"
@@ -23,13 +24,18 @@ def ledger(
     ] = None,
     term: Annotated[str | None, typer.Option(metavar="MARKS", help='Only this term: S13, or "S13 at 1".')] = None,
     use: Annotated[str | None, typer.Option(metavar="NAME", help="Only speaking, or only listening.")] = None,
+    why: Why = None,
+    who: Who = None,
+    wait: Wait = WAIT_SECONDS,
     as_json: AsJson = False,
 ) -> None:
     """Print what a learner took each term to mean, and when."""
+    from nursery_lab.lab.control import record_reading
     from nursery_lab.lab.stored import verified
     from nursery_lab.report import ledger as chosen
     from nursery_lab.report.ledger_columns import in_columns
 
+    record_reading(folder, "nursery ledger", who, why, wait)
     with _failing_if_unsound(as_json), verified(folder) as (record, _):
         found = chosen.ledgers(record, seat=seat, layer=layer, term=term, use=use)
     if as_json:
@@ -48,15 +54,19 @@ def export(
     phase: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only training, or only probes, in the first three tables.")
     ] = None,
+    why: Why = None,
+    who: Who = None,
+    wait: Wait = WAIT_SECONDS,
     as_json: AsJson = False,
 ) -> None:
     """Write a run's episodes, messages, lexicons and metrics as tables."""
-    from nursery_lab.lab import exporting
+    from nursery_lab.lab import control, exporting
 
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)  # as for Ctrl-C, unfinished files are removed
     names = [name.strip() for given in tables or () for name in given.split(",")]
+    control.record_reading(folder, "nursery export", who, why, wait)
     with _failing_if_unsound(as_json):
         done = exporting.export(folder, out, form=form, tables=names, phase=phase)
     if as_json:

@@ -1,18 +1,25 @@
 """A run's phases: training, the final lexicons, then tests with learning off."""
 
+import logging
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+import msgspec
+
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import Arrays
-from nursery_lab.core.errors import Interrupted
+from nursery_lab.core.errors import Aborted, Interrupted
+from nursery_lab.engine.babysitter.sitter import BabySitter
 from nursery_lab.engine.loop import Room, Round, play_round
 from nursery_lab.engine.probes import plan_probes
 from nursery_lab.engine.schedule import Schedule
 from nursery_lab.records.entries import Carried, Place
+from nursery_lab.records.recorder import Recorder
 
 Snapshots = Mapping[str, bytes | None]
+
+_log = logging.getLogger("nursery_lab")
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,38 @@ class Start:
     seconds: float = 0.0
 
 
+class _StopRules:
+    """Does what alerts ask. This is all that the BabySitter can cause, and it never sees a seat or the recorder."""
+
+    def __init__(self, sitter: BabySitter | None, recorder: Recorder) -> None:
+        self._sitter = sitter
+        self._recorder = recorder
+        self.pause: str | None = None
+        recorder.witness = sitter.read if sitter else None
+
+    def show(self, rounds_played: int, snapshots: Snapshots) -> None:
+        if self._sitter:
+            self._sitter.read_snapshots(rounds_played, snapshots)
+
+    def apply(self, training_round: int | None = None) -> bool:
+        """Record new alerts, and say whether one asks for a snapshot. A stop raises `Aborted`."""
+        if self._sitter and training_round is not None:
+            self._sitter.end_round(training_round)
+        if not self._sitter or self._recorder.catching_up or not (alerts := self._sitter.take_alerts()):
+            return False
+        causes: dict[str, str] = {}
+        for alert in alerts:
+            self._recorder.event("alert", msgspec.structs.asdict(alert))
+            causes.setdefault(alert.action, f'the rule babysitter.{alert.monitor} = "{alert.action}": {alert.reason}')
+            if alert.action != "log":
+                _log.warning("Alert at round %d: %s.", alert.round, alert.reason)
+        if "stop" in causes:
+            raise Aborted(f"it was stopped by {causes['stop']}")
+        if "pause" in causes:
+            self.pause = f"it was paused by {causes['pause']}"
+        return "snapshot" in causes
+
+
 def take_snapshots(room: Room) -> Snapshots:
     replies = room.gateway.ask_all(dict.fromkeys(room.seats, frames.Snapshot()), frames.State)
     return {name: reply.state for name, reply in replies.items()}
@@ -49,12 +88,18 @@ def restoring(snapshots: Snapshots) -> dict[str, frames.Restore]:
     return {name: frames.Restore(state) for name, state in snapshots.items() if state}
 
 
-def play_phases(room: Room, schedule: Schedule, start: Start, watch: Watcher) -> None:
-    trained = start.snapshots if start.trained else _train(room, schedule, start, watch)
-    _probe(room, schedule, trained, watch)
+def play_phases(room: Room, schedule: Schedule, start: Start, watch: Watcher, sitter: BabySitter | None = None) -> None:
+    """A replay gives no `sitter`, and so runs no stop rule."""
+    rules = _StopRules(sitter, room.recorder)
+    rules.show(start.round, start.snapshots)
+    trained = start.snapshots if start.trained else _train(room, schedule, start, watch, rules)
+    _probe(room, schedule, trained, watch, rules)
+    rules.apply()
+    if rules.pause:
+        _pause(room, room.recorder.rounds_played, rules.pause)
 
 
-def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher) -> Snapshots:
+def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher, rules: _StopRules) -> Snapshots:
     """Play the training rounds and sign the lexicons, before any test of them. Returns the learners as they ended."""
     options, states = schedule.options, dict(start.carried.states)
     room.gateway.letters = list(start.carried.letters)
@@ -63,19 +108,21 @@ def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher) -> Snap
     def snapshot(rounds_played: int) -> Snapshots:
         snapshots, carried = take_snapshots(room), Carried(sorted(states.items()), list(room.gateway.letters))
         room.recorder.snapshot(rounds_played, snapshots, carried, time.perf_counter() - began)
+        rules.show(rounds_played, snapshots)
         return snapshots
 
     for number in range(start.round, options.rounds):
         outcomes = play_round(room, Round(number, schedule.training_lanes(number), ("scenes", number)), states)
         played = number + 1
-        pause = watch(Progress("training", played, options.rounds, _success(outcomes)))
+        due = rules.apply(number) or played % options.snapshot_every == 0
+        pause = watch(Progress("training", played, options.rounds, _success(outcomes))) or rules.pause
         if played == options.rounds:
             break
-        if pause or played % options.snapshot_every == 0:
+        if pause or due:
             snapshot(played)
         if pause:
             _pause(room, played, pause)
-        if played % options.snapshot_every == 0 or played % options.checkpoint_every == 0:
+        if due or played % options.checkpoint_every == 0:
             room.recorder.checkpoint()
     room.recorder.commit()
     room.recorder.trained(options.rounds, options.rounds * options.batch, time.perf_counter() - began)
@@ -85,14 +132,16 @@ def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher) -> Snap
     return final
 
 
-def _probe(room: Room, schedule: Schedule, trained: Snapshots, watch: Watcher) -> None:
+def _probe(room: Room, schedule: Schedule, trained: Snapshots, watch: Watcher, rules: _StopRules) -> None:
     probes = plan_probes(room.world, schedule.options, room.gateway.edits())
     number = schedule.options.rounds
     for done, test in enumerate(probes):
-        if pause := watch(Progress("testing", done, len(probes))):
-            _pause(room, number, pause)
-        room.gateway.ask_all(restoring(trained), frames.Done)
         for portion, episodes in enumerate(schedule.portions(test.episodes, test.deal)):
+            rules.apply()
+            if pause := watch(Progress("testing", done, len(probes))) or rules.pause:
+                _pause(room, number, pause)
+            if portion == 0:
+                room.gateway.ask_all(restoring(trained), frames.Done)
             if lanes := schedule.test_lanes(episodes, test.own_speaker):
                 room.gateway.clear()
                 scenes = (f"probe {test.scenes}", portion)

@@ -8,12 +8,15 @@ import msgspec
 
 from nursery_lab.core.errors import BadInput, Interrupted
 from nursery_lab.engine.phases import Watcher
+from nursery_lab.lab.control_desk import Paused
+from nursery_lab.lab.control_request import request
+from nursery_lab.lab.examining import examine
 from nursery_lab.lab.experiment import Experiment, build_experiment
 from nursery_lab.lab.reporting import report
 from nursery_lab.lab.resuming import play_on
 from nursery_lab.lab.running import choose_folder, play
 from nursery_lab.lab.settings import read_settings
-from nursery_lab.lab.stored import Run, open_run
+from nursery_lab.lab.stored import Run
 
 
 def run(
@@ -30,9 +33,9 @@ def run(
     return carry_out(*prepare(experiment, out, seed, settings or {}), watch=lambda _: None)
 
 
-def resume(folder: str | Path) -> Run:
-    """Go on with a run that was stopped or killed. A sealed one is left as it is."""
-    return carry_on(Path(folder), watch=lambda _: None)
+def resume(folder: str | Path, *, who: str | None = None, why: str | None = None) -> Run:
+    """Go on with a run that was paused or killed, and record who did so and why. A sealed one is left as it is."""
+    return carry_on(Path(folder), lambda _: None, who=who, why=why)
 
 
 def prepare(
@@ -47,8 +50,9 @@ def carry_out(experiment: Experiment, folder: Path, watch: Watcher) -> Run:
     return _concluded(folder, lambda: play(experiment, folder, watch))
 
 
-def carry_on(folder: Path, watch: Watcher) -> Run:
-    return _concluded(folder, lambda: play_on(folder, watch))
+def carry_on(folder: Path, watch: Watcher, *, who: str | None = None, why: str | None = None) -> Run:
+    asked = request("resume", who, why)
+    return _concluded(folder, lambda: play_on(folder, watch, asked))
 
 
 def _concluded(folder: Path, work: Callable[[], None]) -> Run:
@@ -56,9 +60,10 @@ def _concluded(folder: Path, work: Callable[[], None]) -> Run:
         work()
     except Interrupted as stop:
         try:
-            stopped = open_run(folder)
+            with examine(folder) as (_, analysis):
+                result = analysis.result
         except BadInput:  # it never began, or the disk is too full even to read it
             raise stop from None
-        if stopped.result.disposition == "unfinished":
-            return Run(folder, msgspec.structs.replace(stopped.result, reason=str(stop)))
+        if result.disposition == "unfinished":
+            return Run(folder, msgspec.structs.replace(result, reason=str(stop)), paused=isinstance(stop, Paused))
     return report(folder)

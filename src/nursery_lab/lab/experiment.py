@@ -14,6 +14,7 @@ from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.options import File, Opener, Options, parse, suggestion
 from nursery_lab.core.world import World
+from nursery_lab.engine.babysitter.options import BabySitterOptions
 from nursery_lab.engine.probes import plan_probes
 from nursery_lab.engine.schedule import Schedule, ScheduleOptions, seat_names
 from nursery_lab.lab.anchoring_options import AnchorOptions
@@ -34,6 +35,7 @@ class TopOptions(Options):
     learner: dict[str, Any] = {}
     schedule: dict[str, Any] = {}
     thresholds: dict[str, Any] = {}
+    babysitter: dict[str, Any] = {}
     anchor: dict[str, Any] = {}
 
 
@@ -53,6 +55,7 @@ class Experiment:
     loads: dict[str, frames.Load]
     resolved: dict[str, Any]
     files: dict[str, File]
+    babysitter: BabySitterOptions
 
     def setup(self, seat: str) -> Setup:
         return Setup(
@@ -107,15 +110,17 @@ def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
     schedule = Schedule(parse(ScheduleOptions, top.schedule, "schedule"), world)
     plan_probes(world, schedule.options, offered(carriers.values()))
     anchor = parse(AnchorOptions, top.anchor, "anchor")
+    babysitter = parse(BabySitterOptions, top.babysitter, "babysitter")
     loads = _loads(top.learner, seat_names(world), files)
     resolved = top.model_dump(mode="json") | {
         "world": world_table,
         "channel": tables["talk"],
         "schedule": schedule.options.model_dump(mode="json"),
+        "babysitter": babysitter.model_dump(mode="json"),
         "anchor": anchor.model_dump(mode="json"),
         "thresholds": parse(Thresholds, top.thresholds, "thresholds").model_dump(mode="json"),
     }
-    return Experiment(top, world, carriers, schedule, anchor, loads, resolved, files.opened)
+    return Experiment(top, world, carriers, schedule, anchor, loads, resolved, files.opened, babysitter)
 
 
 def _part(

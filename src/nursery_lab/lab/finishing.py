@@ -2,21 +2,23 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from nursery_lab.core.causes import describe
 from nursery_lab.core.errors import Aborted, Interrupted, Invalid
 from nursery_lab.engine import phases
+from nursery_lab.engine.babysitter.sitter import BabySitter
 from nursery_lab.engine.loop import Room
 from nursery_lab.evidence.notes import Signer
 from nursery_lab.evidence.writer import Writer
 from nursery_lab.lab.anchoring import anchoring
+from nursery_lab.lab.control_desk import Stopped, open_desk
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.replaying import replay_alone, replay_together
-from nursery_lab.records.entries import play_logs
+from nursery_lab.records.entries import Alert, play_logs
 from nursery_lab.records.record import open_record
 from nursery_lab.records.recorder import Recorder
 
@@ -36,9 +38,23 @@ def recording(folder: Path, experiment: Experiment, signer: Signer, origin: str)
         raise Interrupted(f"the evidence could not be written ({describe(error)})") from None
 
 
-def play_to_seal(folder: Path, experiment: Experiment, room: Room, start: phases.Start, watch: phases.Watcher) -> None:
+def babysitter(experiment: Experiment, raised: Iterable[Alert] = ()) -> BabySitter:
+    schedule = experiment.schedule.options
+    return BabySitter(experiment.babysitter, schedule.rounds, schedule.batch, raised)
+
+
+def play_to_seal(
+    folder: Path, experiment: Experiment, room: Room, start: phases.Start, watch: phases.Watcher, sitter: BabySitter
+) -> None:
+    with suppress(Stopped), open_desk(folder, room.recorder) as desk:
+        _finish(folder, experiment, room, start, lambda now: watch(now) or desk.serve(), sitter)
+
+
+def _finish(
+    folder: Path, experiment: Experiment, room: Room, start: phases.Start, watch: phases.Watcher, sitter: BabySitter
+) -> None:
     try:
-        phases.play_phases(room, experiment.schedule, start, watch)
+        phases.play_phases(room, experiment.schedule, start, watch, sitter)
     except (Aborted, Invalid) as error:
         room.recorder.seal("aborted" if isinstance(error, Aborted) else "invalid", str(error))
         return

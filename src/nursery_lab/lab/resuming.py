@@ -7,20 +7,22 @@ from typing import Any
 
 from nursery_lab.core.errors import Aborted, BadInput, Interrupted
 from nursery_lab.engine import phases
+from nursery_lab.engine.babysitter.sitter import BabySitter
 from nursery_lab.evidence.follower import Mismatch
 from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.evidence.lock import FolderInUse, locked
 from nursery_lab.evidence.notes import Signer
 from nursery_lab.lab.anchoring import check_anchoring
+from nursery_lab.lab.control_request import Request, enter
 from nursery_lab.lab.differences import explain
 from nursery_lab.lab.experiment import Experiment
-from nursery_lab.lab.finishing import play_to_seal, recording
+from nursery_lab.lab.finishing import babysitter, play_to_seal, recording
 from nursery_lab.lab.home import home, operator_signer
 from nursery_lab.lab.manifest import software
 from nursery_lab.lab.rebuilding import latest_moment, start_at, stored_experiment
 from nursery_lab.lab.seating import choose_isolation, furnish, seat_maker, seated
 from nursery_lab.lab.verifying import verify
-from nursery_lab.records.entries import WORLD_LOG
+from nursery_lab.records.entries import WORLD_LOG, Alert, Place, ledger_of
 from nursery_lab.records.record import Record, open_record
 from nursery_lab.records.recorder import Recorder
 from nursery_lab.records.rerecorder import Moment, Rerecorder
@@ -28,18 +30,18 @@ from nursery_lab.records.rerecorder import Moment, Rerecorder
 _TESTING_ROUNDS = 2
 
 
-def play_on(folder: Path, watch: phases.Watcher) -> None:
+def play_on(folder: Path, watch: phases.Watcher, asked: Request) -> None:
     """Play to the seal, unless the run has one or fails to verify. Raises `BadInput` or `Interrupted`."""
     if not folder.is_dir():
         raise BadInput(f"{folder} is not a folder. Give the folder that a run wrote.")
     try:
         with locked(folder):
-            _play_on(folder, watch)
+            _play_on(folder, watch, asked)
     except FolderInUse:
         raise BadInput(f"{folder} is being written by another process. Wait for it, or stop it first.") from None
 
 
-def _play_on(folder: Path, watch: phases.Watcher) -> None:
+def _play_on(folder: Path, watch: phases.Watcher, asked: Request) -> None:
     with open_record(folder) as record:
         if record.seal or not verify(folder, allow_unsealed=True).ok:
             return None
@@ -56,7 +58,7 @@ def _play_on(folder: Path, watch: phases.Watcher) -> None:
     check_anchoring(experiment.anchor)
     for moment in starts:
         try:
-            return _play_from(moment, folder, experiment, signer, origin, watch)
+            return _play_from(moment, folder, experiment, signer, origin, watch, asked)
         except Mismatch as mismatch:
             sentence = explain(mismatch, there, software()).sentence
         except Aborted as error:
@@ -77,15 +79,23 @@ def _starts(record: Record) -> list[Moment]:
 
 
 def _play_from(
-    moment: Moment, folder: Path, experiment: Experiment, signer: Signer, origin: str, watch: phases.Watcher
+    moment: Moment,
+    folder: Path,
+    experiment: Experiment,
+    signer: Signer,
+    origin: str,
+    watch: phases.Watcher,
+    asked: Request,
 ) -> None:
     with recording(folder, experiment, signer, origin) as live, ExitStack() as reading:
         record = reading.enter_context(open_record(folder))
         recovery: dict[str, Any] = {"round": moment.round, "reason": _why(record), "software": software()}
+        asked, sitter = asked.signed(record.manifest.operator), _sitter_at(moment, record, experiment)
 
         def go_on() -> Recorder:
             """The unsigned tail has now been made again, so it can be signed."""
             reading.close()  # an open reader would keep the write-ahead log growing
+            enter(live, asked, moment.round)
             live.event("recovery", recovery)
             live.checkpoint()
             return live
@@ -97,10 +107,20 @@ def _play_from(
             start = start_at(moment, record, experiment, seats)
             recorder = Rerecorder(record, moment, go_on)
             recovery["repeated"] = recorder.follower.remaining
-            play_to_seal(folder, experiment, furnish(experiment, seats, recorder), start, watch)
+            play_to_seal(folder, experiment, furnish(experiment, seats, recorder), start, watch, sitter)
+
+
+def _sitter_at(moment: Moment, record: Record, experiment: Experiment) -> BabySitter:
+    """It knows the alerts already raised; and the lexicons so far, since a ledger holds only their changes."""
+    sitter = babysitter(experiment, [Alert.of(entry.body) for entry in record.entries(RUN_LOG, kind="alert")])
+    for seat in record.manifest.seats:
+        for entry in record.entries(ledger_of(seat), kind="lexicon"):
+            if (number := entry.body.round or 0) < moment.round and entry.data:
+                sitter.read("lexicon", Place("training", number, seat=seat), entry.data)
+    return sitter
 
 
 def _why(record: Record) -> str:
-    size = record.size(RUN_LOG)
-    before_last = record.body(RUN_LOG, size - 2)
-    return str(before_last.reason) if before_last.kind == "paused" else "it had stopped without warning"
+    latest_first = (record.body(RUN_LOG, seq) for seq in reversed(range(record.size(RUN_LOG))))
+    last = next(body for body in latest_first if body.kind not in ("heads", "watching", "intervention"))
+    return str(last.reason) if last.kind == "paused" else "it had stopped without warning"

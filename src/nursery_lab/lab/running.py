@@ -12,7 +12,7 @@ from nursery_lab.engine import phases
 from nursery_lab.evidence.lock import FolderInUse, locked
 from nursery_lab.lab.anchoring import check_anchoring
 from nursery_lab.lab.experiment import Experiment
-from nursery_lab.lab.finishing import play_to_seal, recording
+from nursery_lab.lab.finishing import babysitter, play_to_seal, recording
 from nursery_lab.lab.home import operator_signer
 from nursery_lab.lab.manifest import compose
 from nursery_lab.lab.seating import SeatMaker, choose_isolation, furnish, seat_maker, seated, start_learners
@@ -61,7 +61,8 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
             recorder.seal("aborted", failure)
             return
         recorder.checkpoint()
-        play_to_seal(folder, experiment, furnish(experiment, seats, recorder), phases.Start(first), watch)
+        room = furnish(experiment, seats, recorder)
+        play_to_seal(folder, experiment, room, phases.Start(first), watch, babysitter(experiment))
 
 
 def _claim(folder: Path, stack: ExitStack) -> None:

@@ -11,6 +11,7 @@ from nursery_lab.analysis.result import Result, analyse
 from nursery_lab.core.errors import BadInput
 from nursery_lab.evidence.layout import DATABASE
 from nursery_lab.evidence.verifier import Verification
+from nursery_lab.lab.control import record_reading
 from nursery_lab.lab.examining import examine
 from nursery_lab.records.record import Record, open_record
 from nursery_lab.records.verification import verify_run
@@ -25,24 +26,28 @@ class Unsound(BadInput):
 
 @dataclass(frozen=True)
 class Run:
-    """A run's folder, and the result that its evidence gives."""
+    """A run's folder, and the result that its evidence gives. `paused`: this play ended by `nursery pause`."""
 
     folder: Path
     result: Result
+    paused: bool = False
 
-    def table(self, name: str) -> "pl.DataFrame":
+    def table(self, name: str, *, who: str | None = None, why: str | None = None) -> "pl.DataFrame":
         """One of the tables that `nursery export` writes, such as "episodes", "messages", "lexicons" or "metrics".
 
         Raises `BadInput` if this run has no such table, or if its evidence fails verification.
+        A reading of an unsealed run is recorded, with `who` and `why`.
         """
         from nursery_lab.report.frames import table
 
+        record_reading(self.folder, "Run.table", who, why)
         with verified(self.folder) as (record, verification):
             return table(name, record, lambda: analyse(record, verification).result).whole()
 
 
-def open_run(folder: str | Path) -> Run:
-    """Work out the result of a stored run, from its evidence alone."""
+def open_run(folder: str | Path, *, who: str | None = None, why: str | None = None) -> Run:
+    """Work out the result of a stored run, from its evidence alone. A reading of an unsealed run is recorded."""
+    record_reading(Path(folder), "open_run", who, why)
     with examine(Path(folder)) as (_, analysis):
         return Run(Path(folder), analysis.result)
 

@@ -5,6 +5,7 @@ import json
 from nursery_lab.analysis.thresholds import Thresholds
 from nursery_lab.core import kinds
 from nursery_lab.core.options import Options
+from nursery_lab.engine.babysitter.options import BabySitterOptions
 from nursery_lab.engine.schedule import ScheduleOptions
 from nursery_lab.lab.anchoring_options import AnchorOptions
 from nursery_lab.lab.experiment import DEFAULT_KINDS, TopOptions
@@ -15,7 +16,12 @@ _PARTS: tuple[tuple[str, kinds.Group, str], ...] = (
     ("learner", "learners", "kind"),
 )
 
-_TABLES: dict[str, type[Options]] = {"schedule": ScheduleOptions, "thresholds": Thresholds, "anchor": AnchorOptions}
+_TABLES: dict[str, type[Options]] = {
+    "schedule": ScheduleOptions,
+    "thresholds": Thresholds,
+    "babysitter": BabySitterOptions,
+    "anchor": AnchorOptions,
+}
 
 _HEAD = """\
 # A Nursery Lab experiment. Every setting shows its default; to change one, remove its "#".

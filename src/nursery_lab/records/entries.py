@@ -74,7 +74,28 @@ class Body(Envelope, frozen=True, kw_only=True):
     solo: bool = False
     isolation: str | None = None
     ending: Ending | None = None  # seal
-    reason: str | None = None  # seal, refusal, paused, recovery, replay
+    reason: str | None = None  # seal, refusal, paused, recovery, replay, alert
+    monitor: str | None = None  # alert
+    action: str | None = None  # alert, watching, intervention
+    who: str | None = None  # watching, intervention
+    why: str | None = None
+    text: str | None = None
+    time: str | None = None
+    request: str | None = None
+
+
+class Alert(msgspec.Struct, frozen=True):
+    """What one of the BabySitter's monitors found. `action` is what the experiment's rule made of it."""
+
+    monitor: str
+    seat: str | None
+    round: int
+    action: str
+    reason: str
+
+    @classmethod
+    def of(cls, body: Body) -> "Alert":
+        return cls(str(body.monitor), body.seat, body.round or 0, str(body.action), str(body.reason))
 
 
 class Letter(msgspec.Struct, frozen=True):

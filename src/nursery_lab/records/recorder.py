@@ -15,8 +15,14 @@ from nursery_lab.evidence.notes import Checkpoint
 from nursery_lab.evidence.writer import Writer
 from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Carried, Ending, Manifest, Place, Test, ledger_of
 
+Witness = Callable[[str, Place, bytes, str | None], None]
+"""Hears of an entry of play that has data: its kind, place, data and channel. None of these can be changed."""
+
 
 class Recorder:
+    witness: Witness | None = None
+    rounds_played = 0
+
     def __init__(self, writer: Writer, signed: Callable[[Checkpoint, bool], None] = lambda *_: None) -> None:
         """`signed` hears of each checkpoint once it is on disk, and whether it is the seal's."""
         self._writer = writer
@@ -26,7 +32,16 @@ class Recorder:
         return self._writer.append(log, kind, fields, data, refs)
 
     def _play(self, log: str, kind: str, place: Place, data: object, refs: Sequence[Ref] = (), **fields: Any) -> Stamp:
-        return self._append(log, kind, msgspec.to_builtins(place) | fields, None if data is None else pack(data), refs)
+        packed = None if data is None else pack(data)
+        stamp = self._append(log, kind, msgspec.to_builtins(place) | fields, packed, refs)
+        if self.witness and packed:
+            self.witness(kind, place, packed, fields.get("channel"))
+        return stamp
+
+    @property
+    def catching_up(self) -> bool:
+        """Whether play is still making entries that are already stored."""
+        return False
 
     def commit(self) -> None:
         self._writer.commit()
@@ -40,6 +55,7 @@ class Recorder:
         self._writer.append(RUN_LOG, "manifest", fields, msgspec.json.encode(manifest), blobs=names)
 
     def scene(self, place: Place, scene: Arrays, cast: Mapping[str, str], episodes: int, test: Test | None) -> None:
+        self.rounds_played = place.round + 1
         self._play(WORLD_LOG, "scene", place, scene, cast=cast, episodes=episodes, **msgspec.to_builtins(test or {}))
 
     def delivery(self, place: Place, declared: str, receipt: Receipt, sources: Sequence[Ref]) -> None:

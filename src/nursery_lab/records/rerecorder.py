@@ -50,6 +50,11 @@ class Rerecorder(Recorder):
         self._was_trained = any(trained for _, trained in self._stored)
         self._go_on = go_on
         self._live: Recorder | None = None
+        self.rounds_played = start.round
+
+    @property
+    def catching_up(self) -> bool:
+        return self.follower.remaining > 0
 
     def _onward(self) -> Recorder:
         if self._live is None:

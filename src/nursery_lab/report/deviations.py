@@ -1,4 +1,4 @@
-"""Where a run left the usual path: settings that are not the defaults, and recoveries."""
+"""Where a run left the usual path: settings that are not the defaults, interventions and recoveries."""
 
 import json
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ from typing import Any
 from nursery_lab.analysis.thresholds import Thresholds
 from nursery_lab.channel.tokens import Tokens
 from nursery_lab.core.options import Options
+from nursery_lab.engine.babysitter.options import BabySitterOptions
 from nursery_lab.engine.schedule import ScheduleOptions
 from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.records.entries import Body
@@ -33,7 +34,11 @@ def settings(table: Mapping[str, Any], prefix: str = "") -> dict[str, str]:
 def changed_settings(experiment: Mapping[str, Any]) -> list[Change]:
     """Against this version's defaults. A learner's are left out, since finding them would mean loading its code."""
     stated = settings(experiment)
-    defaults = {"thresholds": _defaults(Thresholds), "schedule": _defaults(ScheduleOptions)}
+    defaults = {
+        "thresholds": _defaults(Thresholds),
+        "schedule": _defaults(ScheduleOptions),
+        "babysitter": _defaults(BabySitterOptions),
+    }
     for table, chooser, kind, part in (
         ("world", "kind", "reference", Reference),
         ("channel", "carrier", "tokens", Tokens),
@@ -44,8 +49,8 @@ def changed_settings(experiment: Mapping[str, Any]) -> list[Change]:
     return [Change(key, stated[key], default) for key, default in usual.items() if stated.get(key, default) != default]
 
 
-def recoveries(record: Record) -> list[Body]:
-    return [entry.body for entry in record.entries(RUN_LOG, kind="recovery")]
+def events(record: Record, kind: str) -> list[Body]:
+    return [entry.body for entry in record.entries(RUN_LOG, kind=kind)]
 
 
 def _defaults(options: type[Options]) -> dict[str, Any]:

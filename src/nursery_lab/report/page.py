@@ -17,7 +17,7 @@ from nursery_lab.analysis.verdict import SENTENCES
 from nursery_lab.records.record import Record
 from nursery_lab.report import scales, text
 from nursery_lab.report.caveats import caveats
-from nursery_lab.report.deviations import changed_settings, recoveries, settings
+from nursery_lab.report.deviations import changed_settings, events, settings
 from nursery_lab.report.drift import drifts
 from nursery_lab.report.heat import heat_maps
 from nursery_lab.report.lexicons import side_by_side
@@ -59,7 +59,9 @@ def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
         "signed": signed(record),
         "settings": settings(manifest.experiment),
         "changed": changed_settings(manifest.experiment),
-        "recoveries": recoveries(record),
+        "recoveries": events(record, "recovery"),
+        "interventions": events(record, "intervention"),
+        "watchings": events(record, "watching"),
     }
 
 
