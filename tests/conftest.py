@@ -1,7 +1,9 @@
 import shutil
 
 import pytest
-from rig import small_run
+from rig import lacking, small_run
+
+from nursery_lab.seats.sandbox import why_unavailable
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -9,6 +11,12 @@ def _home_of_its_own(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NURSERY_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    if obstacle := why_unavailable():
+        lacking(obstacle)
 
 
 @pytest.fixture(scope="session")

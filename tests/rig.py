@@ -1,6 +1,7 @@
 """What tests of several packages share: small runs, the real command, and ways to look into a folder."""
 
 import json
+import os
 import sqlite3
 import subprocess
 import sys
@@ -32,6 +33,11 @@ def shared(name):
     if not path.exists():
         pytest.skip(f"../shared/{name} is not here")
     return path
+
+
+def lacking(what):
+    """A test that needs another program skips without it, but never in CI."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
 
 
 def small_run(out, settings=None, seed=1):

@@ -14,6 +14,7 @@ from nursery_lab.core.carrier import Ruling
 from nursery_lab.records.record import open_record
 
 PLANTED = {"learner.kind": "planted", "schedule.rounds": 20, "schedule.batch": 256, "schedule.test_episodes": 600}
+FEW_PROBES = ["seen", "seen.mute", "seen.shuffle", "same_scene", "same_scene.shuffle"]
 
 
 def statuses(result, *names):
@@ -131,3 +132,33 @@ def test_a_moved_folder_gives_the_same_findings_and_the_same_page(perfect, tmp_p
     again = json.loads(nursery("report", moved, "--json").stdout)
     assert again == msgspec.json.decode(msgspec.json.encode(perfect.result)) | {"folder": str(moved)}
     assert (moved / "report.html").read_bytes() == (perfect.folder / "report.html").read_bytes()
+
+
+def test_in_a_world_larger_than_the_test_a_code_for_whole_objects_is_still_found(tmp_path):
+    wholes = {"learner.speaks": "wholes", "learner.hears": "wholes", "world.attributes": [10, 10, 10]}
+    result = small_run(tmp_path, PLANTED | wholes | {"schedule.rounds": 5}).result
+    assert (result.verdict, result.same_message) == ("shared_code", 1)
+
+
+def test_among_many_candidates_several_times_chance_counts(tmp_path):
+    crowd = {"world.candidates": 60, "world.held_out": 0, "channel.length": 1, "schedule.test_episodes": 2000}
+    result = small_run(tmp_path, PLANTED | crowd | {"schedule.rounds": 2, "schedule.probes": FEW_PROBES}).result
+    assert result.success["seen"]["a_to_b"].value < 0.1
+    assert statuses(result, "above_chance", "signalling", "listening") == ["pass"] * 3
+
+
+def test_with_few_data_an_honest_ledger_is_not_failed_and_the_cure_is_named(tmp_path):
+    found = small_run(tmp_path, PLANTED | {"channel.length": 2, "schedule.test_episodes": 200}).result.findings
+    assert found["ledger_predicts"].status == "inconclusive"
+    assert "100 episodes" in found["ledger_predicts"].sentence
+    assert "schedule.test_episodes" in found["ledger_predicts"].sentence
+
+
+@pytest.mark.parametrize(
+    ("how", "words"),
+    [("short", "14 weights, and there are 15"), ("counts", "outside 0 to 1"), ("far", "no message can")],
+)
+def test_a_malformed_claim_is_named_and_not_passed_over(tmp_path, how, words):
+    found = small_run(tmp_path, {"learner.b.kind": planted("Muddled"), "learner.b.how": how}).result.findings
+    assert found["ledger_predicts"].status == "not_run"
+    assert words in found["ledger_predicts"].sentence

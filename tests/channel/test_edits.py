@@ -57,3 +57,9 @@ def test_the_listener_hears_the_edit_and_both_versions_are_recorded(tmp_path):
     assert (message.array() >= 0).all()
     assert (delivered.array() == -1).all()
     assert (note.arrays()["heard0"] == -1).all()
+
+
+def test_random_messages_keep_to_the_limit_on_repeats():
+    carrier = Tokens(TokenOptions(symbols=3, max_repeats=1))
+    content = apply_edit(Edit("random"), carrier, SENT, np.random.default_rng(0)).content
+    assert (np.sort(content) == [0, 1, 2]).all()

@@ -133,3 +133,31 @@ def test_a_replay_before_the_seal_feeds_the_finding(tmp_path, kind, status):
 
 def test_without_one_the_finding_is_not_run(sealed):
     assert sealed.result.findings["replays"].status == "not_run"
+
+
+@pytest.mark.usefixtures("bubblewrap")
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"learner.a.kind": planted("Mending"), "learner.b.kind": planted("Stubborn"), "learner.b.how": "one_row"},
+        {"learner.kind": planted("Plain"), "world.kind": planted("SharedWorld", "worlds")},
+        {"learner.kind": planted("Plain"), "world.kind": planted("Negotiation", "worlds")},
+        {"learner.b.kind": planted("Failing"), "learner.b.how": "raises"},
+    ],
+    ids=["reference", "refusals", "reflection", "masked", "aborted"],
+)
+def test_honest_learners_pass_a_solo_replay(tmp_path, settings):
+    small_run(tmp_path, settings | {"schedule.snapshot_every": 2})
+    found = replay(tmp_path, solo=True, trust_code=True)
+    assert (found.first_difference, found.solo, found.isolation) == (None, True, "sandbox")
+    assert found.entries > 0
+
+
+@pytest.mark.usefixtures("bubblewrap")
+def test_a_solo_replay_and_its_limits_reach_the_report(tmp_path):
+    run = small_run(tmp_path / "run", {"replay": "solo"})
+    assert run.result.findings["replays"].status == "pass"
+    assert "cannot exclude a code agreed beforehand" in (run.folder / "report.html").read_text()
+    assert nursery("replay", run.folder, "--solo", "--report", tmp_path / "mine.html").returncode == 0
+    assert "own check from round 0, which is not part of the evidence, a solo" in (tmp_path / "mine.html").read_text()

@@ -183,3 +183,15 @@ class Forgetful(Plain):
 
     def restore(self, state):
         pass
+
+
+class Muddled(Plain):
+    def lexicon(self):
+        how = self.options.how
+        term = Term(np.array([99 if how == "far" else 1]), 0)
+        weights = [30.0 if how == "counts" else 0.5] * (14 if how == "short" else 15)
+        return [Claim(term=term, use="listening", weights=weights, confidence=1.0)]
+
+
+class Unfinished(Learner):
+    pass

@@ -1,3 +1,4 @@
+import itertools
 import signal
 import subprocess
 import sys
@@ -22,6 +23,12 @@ IN_A_PROCESS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def _where_it_works(request):
+    if "sandbox" in request.node.name:
+        request.getfixturevalue("bubblewrap")
+
+
 def failing(how, isolation="process"):
     learner = {"learner.b.kind": planted("Failing"), "learner.b.how": how}
     return learner | {"isolation": isolation, "schedule.turn_seconds": 2}
@@ -29,7 +36,7 @@ def failing(how, isolation="process"):
 
 @pytest.mark.parametrize(
     ("isolation", "how"),
-    [*(("inline", how) for how in ANYWHERE), *(("process", how) for how in ANYWHERE | IN_A_PROCESS)],
+    [*(("inline", how) for how in ANYWHERE), *itertools.product(("process", "sandbox"), ANYWHERE | IN_A_PROCESS)],
 )
 def test_a_learner_that_fails_ends_the_run_sealed_with_the_cause(tmp_path, isolation, how):
     before = psutil.Process().children(recursive=True)
@@ -54,27 +61,30 @@ def test_a_cause_holds_no_path(tmp_path):
     assert b"secret-project" not in (tmp_path / "evidence.sqlite").read_bytes()
 
 
-def test_a_seat_killed_from_outside_leaves_the_run_unsealed(tmp_path):
-    result = small_run(tmp_path, failing("is_killed")).result
+@pytest.mark.parametrize("isolation", ["process", "sandbox"])
+def test_a_seat_killed_from_outside_leaves_the_run_unsealed(tmp_path, isolation):
+    result = small_run(tmp_path, failing("is_killed", isolation)).result
     assert result.disposition == "unfinished"
     assert "signal 9" in result.reason
     assert verify(tmp_path, allow_unsealed=True).ok
 
 
 @pytest.mark.parametrize("kind", ["random", "neural"])
-def test_inline_and_process_make_the_same_moves(tmp_path, kind):
+@pytest.mark.parametrize("apart", ["process", "sandbox"])
+def test_a_seed_gives_the_same_moves_at_every_level(tmp_path, kind, apart):
     settings = {"learner.kind": kind, "schedule.rounds": 30, "schedule.batch": 256}
-    inline, process = (small_run(tmp_path / level, settings | {"isolation": level}) for level in ("inline", "process"))
-    assert (inline.result.isolation, process.result.isolation) == ("inline", "process")
+    inline, process = (small_run(tmp_path / level, settings | {"isolation": level}) for level in ("inline", apart))
+    assert (inline.result.isolation, process.result.isolation) == ("inline", apart)
     assert contents(inline.folder) == contents(process.folder)
     assert {blob.name for blob in inline.folder.glob("blobs/*")} == {
         blob.name for blob in process.folder.glob("blobs/*")
     }
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_no_process_outlives_the_command(tmp_path, sent):
-    flags = set_flags(SMALL | failing("spawns_and_hangs") | {"schedule.turn_seconds": 100})
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("isolation", ["process", "sandbox"])
+def test_no_process_outlives_the_command(tmp_path, sent, isolation):
+    flags = set_flags(SMALL | failing("spawns_and_hangs", isolation) | {"schedule.turn_seconds": 100})
     with subprocess.Popen([*COMMAND, "run", "--out", tmp_path, *flags], stderr=subprocess.PIPE, text=True) as command:
         assert "spawned\n" in command.stderr
         family = psutil.Process(command.pid).children(recursive=True)

@@ -2,6 +2,7 @@
 
 from nursery_lab.analysis import communication, structure
 from nursery_lab.analysis.agreement import Fork, ledgers_agree
+from nursery_lab.analysis.flaws import first_flaw
 from nursery_lab.analysis.judging import Finding, by_direction, not_run
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.analysis.validity import Forecast, ledger_predicts
@@ -30,4 +31,8 @@ def judge_language(trial: Trial) -> tuple[dict[str, Finding], dict[str, list[For
         "ledger_predicts": by_direction({way: judgement for way, (judgement, _) in predicting.items()}),
         "compositional": trial.each_way(structure.compositional),
     }
+    for seat, claims in trial.lexicons.items():
+        if flaw := first_flaw(claims, trial):
+            unfit = not_run(f"The lexicon of {seat.upper()} cannot be tested: {flaw}.")
+            return findings | {"ledgers_agree": unfit, "ledger_predicts": unfit}, {}, []
     return findings, {way: forecasts for way, (_, forecasts) in predicting.items()}, forks

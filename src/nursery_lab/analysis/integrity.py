@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nursery_lab.analysis.episodes import DIRECTIONS
 from nursery_lab.analysis.judging import Finding, Part, finding, judged, not_run, overall
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.core.play import NOTHING
@@ -48,7 +49,7 @@ def channel_clean(record: Record, trial: Trial | None) -> Finding:
         return Finding(status="fail", sentence=f"A delivery failed its check: {record.seal.reason}.")
     if (bad := _first_bad_message(record)) is not None:
         return Finding(status="fail", sentence=f"Channel entry {bad} holds a message that the carrier forbids.")
-    parts = [part for way in (trial.ways if trial else ()) if trial and (part := _leak(trial, way))]
+    parts = [part for way in DIRECTIONS if trial and (part := _leak(trial, way))]
     if overall(part.status for part in parts) == "not_run":
         sentence = "Every mark was valid and every delivery checked, but no test with a muted channel was played."
         return not_run(sentence)

@@ -78,13 +78,18 @@ def judged(parts: Sequence[Part], passed: str, failed: str) -> Judgement:
     worst = min((part for part in parts if part.status), key=_distance)
     meaning = {"pass": passed, "fail": failed}.get(status, "The data do not settle this")
     figure = "could not be measured" if worst.estimate is None else f"is {worst.estimate:z.2f}"
-    against = "" if worst.threshold is None else f", where {worst.threshold:g} is needed"
+    against = "" if worst.threshold is None else f", where {worst.threshold:.3g} is needed"
+    cure = ""
+    if status == "inconclusive" and worst.estimate is not None:
+        spread = f"from {worst.interval[0]:z.2f} to {worst.interval[1]:z.2f}" if worst.interval else "with no bounds"
+        figure += f" ({spread}" + ("" if worst.episodes is None else f", on {worst.episodes:,} episodes") + ")"
+        cure = " More schedule.test_episodes, or more objects, would narrow it." if worst.episodes is not None else ""
     return Judgement(
         status=status,
         estimate=worst.estimate,
         interval=worst.interval,
         threshold=worst.threshold,
-        sentence=f"{meaning}: {worst.name} {figure}{against}.",
+        sentence=f"{meaning}: {worst.name} {figure}{against}.{cure}",
         parts=tuple(parts),
     )
 

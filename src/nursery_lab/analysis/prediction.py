@@ -4,6 +4,7 @@ A candidate's score is the sum, over the terms in the message and the candidate'
 log P(feature | term) / P(feature). A softmax turns scores into probabilities.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -28,10 +29,17 @@ class Predictor:
 
     def scores(self, messages: Array, candidates: Array) -> Array:
         """(episodes, length) and (episodes, candidates, features) to (episodes, candidates)."""
-        present = np.zeros((len(self.terms), len(messages)), np.float32)
-        for row, term in enumerate(self.terms):
-            present[row] = holds(messages, term)
-        scores: Array = np.einsum("ecf,ef->ec", candidates, present.T @ self.log_lifts)
+        pull = np.zeros((len(messages), self.log_lifts.shape[1]))
+        marks_at: dict[int, dict[int, Array]] = defaultdict(dict)  # the usual terms: looked up, not searched for
+        for term, lifts in zip(self.terms, self.log_lifts, strict=True):
+            if len(term.marks) == 1 and term.position is not None:
+                marks_at[term.position][term.marks[0]] = lifts
+            else:
+                pull[holds(messages, term)] += lifts
+        for position, column in enumerate(messages.T):
+            marks, rows = np.unique(column, return_inverse=True)
+            pull += np.array([marks_at[position].get(mark, 0 * pull[0]) for mark in marks.tolist()])[rows]
+        scores: Array = np.einsum("ecf,ef->ec", candidates, pull)
         return scores
 
     def shuffled(self) -> "Predictor":
@@ -69,12 +77,13 @@ def from_transcript(messages: Array, picked: Array) -> Predictor:
 
 
 def counted_table(terms: Array, features: Array, count: int) -> Array:
-    """Log lifts, (count, features), from (episodes, length) term numbers and (episodes, features)."""
-    present = np.zeros((count, len(terms)), np.float32)
-    present[terms, np.arange(len(terms))[:, None]] = 1
+    """Log lifts, (count, features), from (episodes, length) term numbers and (episodes, features) booleans."""
+    episode, feature = np.nonzero(features)
+    cells = (terms[episode] * features.shape[1] + feature[:, None]).ravel()
+    together = np.bincount(cells, minlength=count * features.shape[1]).reshape(count, -1)
+    uses = np.bincount(terms.ravel(), minlength=count)[:, None]
     base = features.sum(0) / max(len(features), 1)
-    together = present @ features.astype(np.float32)
-    return _log_lift((together + _PRIOR_EPISODES * base) / (present.sum(1, keepdims=True) + _PRIOR_EPISODES), base)
+    return _log_lift((together + _PRIOR_EPISODES * base) / (uses + _PRIOR_EPISODES), base)
 
 
 def _log_lift(weights: Array, base: Array) -> Array:

@@ -61,7 +61,11 @@ def compositional(trial: Trial, way: str) -> Judgement:
         return judged([], "", "")
     parts = [_hybrid(trial, swapped, index) for index in range(len(attributes))]
     name, unseen = "held-out success among all objects", trial.get(way, names.ALL_HELD_OUT)
-    parts.append(trial.test(name, success(unseen), trial.thresholds.unseen, len(unseen)) if unseen else missing(name))
+    parts.append(
+        trial.test(name, success(unseen), trial.thresholds.unseen, len(unseen))
+        if unseen
+        else missing(f"{name} (it needs world.held_out above 0)")
+    )
     return judged(
         parts, "Each attribute has a part of the message to itself", "Parts of a message do not stand for attributes"
     )

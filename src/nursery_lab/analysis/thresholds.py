@@ -1,8 +1,13 @@
 """The least effect that each finding asks for. They go into the manifest before the run starts."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from pydantic import Field
 
-from nursery_lab.core.options import Options
+from nursery_lab.core.options import Options, parse
+
+_LEAST_GAIN = 0.02
 
 
 class Thresholds(Options):
@@ -20,3 +25,9 @@ class Thresholds(Options):
     hybrid: float = Field(0.7, gt=0, le=1, description="picks of exactly the hybrid object: compositional")
     unseen: float = Field(0.8, gt=0, le=1, description="held-out success among all objects: compositional")
     leak: float = Field(0.05, gt=0, lt=1, description="the most that muted success may exceed chance: channel_clean")
+
+
+def choose_thresholds(given: Mapping[str, Any], chance: float | None) -> Thresholds:
+    """Among many candidates, doubling chance is effect enough; so `gain`, unless it is given, falls with chance."""
+    usual = Thresholds().gain
+    return parse(Thresholds, {"gain": min(max(chance or usual, _LEAST_GAIN), usual), **given}, "thresholds")

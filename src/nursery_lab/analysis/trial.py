@@ -23,6 +23,7 @@ class Trial:
     probes: Probes
     lexicons: dict[str, list[Claim]]
     thresholds: Thresholds
+    limits: dict[str, int]
 
     def get(self, way: str, scenes: str, edit: EditName | None = None) -> Episodes | None:
         return self.probes.get(names.edited(scenes, edit), {}).get(way)

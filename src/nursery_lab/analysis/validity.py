@@ -58,17 +58,15 @@ def ledger_predicts(trial: Trial, way: str) -> tuple[Judgement, list[Forecast]]:
     scored: dict[EditName, list[_Scored]] = {edit: [] for edit in _EDITS}
     forecasts, parts = [], []
     for index, attribute in enumerate(trial.catalogue.objects.attributes):
-        plain = trial.get(way, names.near(index))
+        if (plain := trial.get(way, names.near(index))) is None:
+            continue
+        aside = _set_aside(trial, plain, ledger, attribute.name)
+        parts += [aside] if aside else []
         for edit in _EDITS:
-            if plain and (episodes := trial.get(way, names.near(index), edit)):
+            if episodes := trial.get(way, names.near(index), edit):
                 one = _score(trial, episodes, ledger, rivals, edit, attribute.name)
                 forecasts.append(one.forecast)
-                if _matters(trial, plain, ledger):
-                    scored[edit].append(one)
-                elif edit == "substitute":
-                    parts.append(
-                        shown(f"success on {attribute.name}, which is not conveyed", success(plain), len(plain))
-                    )
+                scored[edit] += [] if aside else [one]
     if not forecasts:
         return judged([], "", ""), []
     parts = _parts(trial, scored) + parts
@@ -77,11 +75,15 @@ def ledger_predicts(trial: Trial, way: str) -> tuple[Judgement, list[Forecast]]:
     ), forecasts
 
 
-def _matters(trial: Trial, plain: Episodes, ledger: prediction.Predictor) -> bool:
-    """An attribute is left out only if it is clearly not conveyed, and the ledger does not claim that it is."""
-    floor = 1 / plain.choices + trial.thresholds.gain
+def _set_aside(trial: Trial, plain: Episodes, ledger: prediction.Predictor, attribute: str) -> Part | None:
+    """A ledger need not predict an attribute that is not conveyed, unless it claims that it is."""
+    floor, hits = 1 / plain.choices + trial.thresholds.gain, success(plain)
     claimed = prediction.best_share(ledger.scores(plain.delivered, _features(trial, plain)), plain.target)
-    return success(plain).high >= floor or float(claimed.mean()) >= floor
+    if hits.low >= floor or clustered_mean(claimed, plain.object).low >= floor:
+        return None
+    if hits.high < floor:
+        return shown(f"success on {attribute}, which is not conveyed", hits, len(plain))
+    return trial.test(f"success on {attribute}, which may or may not be conveyed,", hits, floor, len(plain))
 
 
 def _features(trial: Trial, episodes: Episodes) -> Array:

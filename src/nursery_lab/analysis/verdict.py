@@ -14,7 +14,7 @@ Verdict = Literal[
 SENTENCES: dict[Verdict | None, str] = {
     "no_communication": "No communication appeared: the messages say little or nothing about the targets.",
     "unheard_signals": "There are signals, but nobody hears them: messages tell targets apart, and do no work.",
-    "one_way_code": "A code appeared, and it works in one direction only.",
+    "one_way_code": "A code appeared, and it was shown to work in one direction only.",
     "two_codes": "Two codes appeared: each direction works, but not with the same messages.",
     "shared_code": "A shared code appeared: messages do the work in both directions, and mean the same in each.",
     "compositional_language": "A compositional language appeared: one shared code, with a part for each attribute.",

@@ -10,6 +10,7 @@ from nursery_lab.core.arrays import Array
 from nursery_lab.core.carrier import Carrier, Ruling
 from nursery_lab.core.edits import Edited, EditName
 from nursery_lab.core.errors import BadInput
+from nursery_lab.core.marks import random_messages
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import NOTHING, Reason
 
@@ -70,7 +71,7 @@ class Tokens(Carrier):
 
     def edit(self, name: EditName, sent: Array, donor: Array, rng: np.random.Generator) -> Edited:
         if name == "random":
-            return Edited(rng.integers(self._symbols, size=(len(sent), self._length), dtype=np.int16))
+            return Edited(random_messages(self.limits, len(sent), rng).astype(np.int16))
         rows, content = np.arange(len(sent)), sent.copy()
         position = rng.integers(self._length, size=len(sent), dtype=np.int8)
         if name == "substitute":

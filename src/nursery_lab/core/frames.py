@@ -13,7 +13,7 @@ from nursery_lab.core.play import Outcome, Refusal, Turn
 MOST_BYTES = 256 * 2**20
 
 
-class Frame(msgspec.Struct, frozen=True, tag=True):
+class Frame(msgspec.Struct, frozen=True, tag=True, forbid_unknown_fields=True):
     pass
 
 
@@ -101,6 +101,7 @@ class Done(Frame, frozen=True):
 
 class Failed(Frame, frozen=True):
     cause: str
+    bad_input: bool = False
 
 
 Request = Load | Start | Play | Refuse | Settle | Learn | StateLexicon | Snapshot | Restore

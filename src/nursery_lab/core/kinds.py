@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from nursery_lab.core.causes import describe
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.options import suggestion
+from nursery_lab.core.options import Options, suggestion
 
 Group = Literal["worlds", "channel", "learners"]
 """The package whose `BUILT_IN` lists the kinds; also the entry-point group, after `nursery_lab.`."""
@@ -51,11 +51,17 @@ def find(group: Group, kind: str, base: type, key: str, source: bytes | None = N
     if name not in fitting:
         cure = suggestion(name, fitting) if fitting else "Write one there."
         raise BadInput(f"{key}: {home} has no subclass of {base.__name__} named {name}. {cure}")
-    return fitting[name]
+    found = fitting[name]
+    if lacking := sorted(getattr(found, "__abstractmethods__", ())):
+        raise BadInput(f"{key}: {name} has no method {lacking[0]}. Write one.")
+    if not issubclass(getattr(found, "Options", Options), Options):
+        raise BadInput(f"{key}: {name}.Options should be a subclass of nursery_lab.Options.")
+    return found
 
 
 def _run_file(name: str, source: bytes) -> ModuleType:
     module = ModuleType(f"nursery_file_{hashlib.sha256(source).hexdigest()[:12]}")
+    module.__file__ = name
     sys.modules[module.__name__] = module  # dataclasses and Pydantic look a class's module up by name
     linecache.cache[name] = (len(source), None, source.decode(errors="replace").splitlines(True), name)
     exec(compile(source, name, "exec"), vars(module))

@@ -21,6 +21,7 @@ class Deal(msgspec.Struct, frozen=True, omit_defaults=True):
 
     pool: where targets come from, and their distractors unless another field says otherwise.
     even: make each object the target equally often.
+    targets: take targets from only this many of the pool's objects: the same ones in every scene of the run.
     repeats: this many episodes in a row share their candidates, and take turns among them as target.
     vary: the candidates are the target with each value of this attribute, whether or not such objects exist.
     everything: every object is a candidate, up to `MOST_CANDIDATES`.
@@ -28,6 +29,7 @@ class Deal(msgspec.Struct, frozen=True, omit_defaults=True):
 
     pool: Literal["seen", "held_out", "any"] = "seen"
     even: bool = False
+    targets: int | None = None
     repeats: int = 1
     vary: int | None = None
     everything: bool = False

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from nursery_lab.core.edits import Edit, EditName
 from nursery_lab.core.errors import BadInput
@@ -11,6 +12,7 @@ from nursery_lab.engine.schedule import ScheduleOptions
 from nursery_lab.records import probes as names
 
 _SAME_SCENE = 20
+_RECURRENCES = 5
 
 
 @dataclass(frozen=True)
@@ -42,19 +44,21 @@ def plan_probes(world: World, options: ScheduleOptions, offered: Collection[Edit
 
 def _every(attributes: int, held_out: bool, episodes: int) -> Iterator[Probe]:
     half = -(-episodes // 2)
-    yield from _edited(names.SEEN, Deal(even=True), episodes, None, "mute", "constant", "random", "shuffle")
-    yield Probe(names.OWN_SPEAKER, Deal(even=True), episodes, own_speaker=True)
+    # In a large world a sample of objects is tested, so that each recurs: a code for whole objects shows only then.
+    even = partial(Deal, even=True, targets=max(episodes // _RECURRENCES, 2))
+    yield from _edited(names.SEEN, even(), episodes, None, "mute", "constant", "random", "shuffle")
+    yield Probe(names.OWN_SPEAKER, even(), episodes, own_speaker=True)
     grouped = -(-episodes // _SAME_SCENE) * _SAME_SCENE
     for edit in (None, Edit("shuffle", within=_SAME_SCENE)):
         yield Probe(names.SAME_SCENE, Deal(repeats=_SAME_SCENE), grouped, edit)
     for attribute in range(attributes):
-        near = Deal(even=True, vary=attribute)
+        near = even(vary=attribute)
         yield from _edited(names.near(attribute), near, half, None, "mask", "substitute", "reorder")
-    yield Probe(names.ALL_SEEN, Deal(even=True, everything=True), half)
-    yield from _edited(names.ALL_ANY, Deal(pool="any", even=True, everything=True), episodes, "substitute")
+    yield Probe(names.ALL_SEEN, even(everything=True), half)
+    yield from _edited(names.ALL_ANY, even(pool="any", everything=True), episodes, "substitute")
     if held_out:
-        yield Probe(names.HELD_OUT, Deal(pool="held_out", even=True), episodes)
-        yield Probe(names.ALL_HELD_OUT, Deal(pool="held_out", even=True, everything=True), half)
+        yield Probe(names.HELD_OUT, even(pool="held_out"), episodes)
+        yield Probe(names.ALL_HELD_OUT, even(pool="held_out", everything=True), half)
 
 
 def _edited(scenes: str, deal: Deal, episodes: int, *edits: EditName | None) -> Iterator[Probe]:

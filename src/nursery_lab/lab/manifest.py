@@ -16,6 +16,7 @@ import msgspec
 from nursery_lab.core.arrays import pack
 from nursery_lab.core.learner import Provenance
 from nursery_lab.lab.experiment import Experiment
+from nursery_lab.lab.secrets import refuse_secrets
 from nursery_lab.records.entries import ChannelFacts, Manifest, SeatFacts, Track
 
 _PACKAGES = ("nursery-lab", "numpy", "jax", "jaxlib", "optax")
@@ -29,6 +30,7 @@ def compose(
     operator: str,
 ) -> tuple[Manifest, list[bytes]]:
     """The manifest, and the blobs that it names."""
+    refuse_secrets(resolved)
     world = experiment.world
     catalogue = pack(world.catalogue) if world.catalogue else None
     files = {key: sha256(file.content).hexdigest() for key, file in experiment.files.items()}

@@ -9,6 +9,7 @@ from nursery_lab.core import frames
 from nursery_lab.core.errors import Aborted, BadInput, Invalid
 from nursery_lab.engine import phases
 from nursery_lab.evidence.follower import Mismatch
+from nursery_lab.evidence.layout import DATABASE
 from nursery_lab.lab.differences import Difference, explain
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.manifest import software
@@ -37,6 +38,8 @@ def replay(
 ) -> Replay:
     if solo and from_round:
         raise BadInput("A solo replay starts from the learners' seeds. Leave out --from.")
+    if not (folder / DATABASE).exists():
+        raise BadInput(f"{folder} has no {DATABASE}. Give the folder that a run wrote.")
     for problem in verify(folder, allow_unsealed=True).problems[:1]:
         sentence = f"The evidence does not verify, so it was not replayed: {problem.problem}."
         difference = Difference(log=problem.log, seq=problem.seq, cause="tampering", sentence=sentence)

@@ -39,7 +39,7 @@ class Namer(Learner):
         super().__init__(setup, options)
         verbs = [step.verb for step in setup.script if step.verb != "settle"]
         if verbs != ["speak", "act"] or set(setup.shapes) != {"target", "candidates"}:
-            raise BadInput(f"{type(self).__name__} can play only a game of one target, message and pick")
+            raise BadInput(f"{type(self).__name__} can play only the reference game. Choose another learner.kind.")
         limits = setup.channels["talk"]
         self.symbols, self.length, self.max_repeats = (
             limits["symbols"],

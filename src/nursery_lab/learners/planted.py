@@ -40,7 +40,7 @@ class Planted(Namer):
     def __init__(self, setup: Setup, options: PlantedOptions) -> None:
         super().__init__(setup, options)
         if self.symbols < self.features:
-            raise BadInput(f"a planted code needs a mark for each of the {self.features} features")
+            raise BadInput(f"A planted code needs a mark for each feature. Raise channel.symbols to {self.features}.")
         self._met = np.zeros((0, self.features), bool)
         self._group()
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from nursery_lab.core.arrays import Array
+from nursery_lab.core.marks import random_messages
 from nursery_lab.learners.namer import Namer
 
 
@@ -12,10 +13,7 @@ class Random(Namer):
     provenance = "control"
 
     def speak(self, targets: Array, frozen: bool) -> Array:
-        if self.max_repeats == self.length:
-            return self.rng.integers(self.symbols, size=(len(targets), self.length))
-        bag = np.tile(np.arange(self.symbols), (len(targets), self.max_repeats))
-        return self.rng.permuted(bag, axis=1)[:, : self.length]
+        return random_messages(self.setup.channels["talk"], len(targets), self.rng)
 
     def listen(self, messages: Array, candidates: Array, frozen: bool) -> tuple[Array, Array]:
         episodes, choices = candidates.shape[:2]

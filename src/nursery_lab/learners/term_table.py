@@ -96,7 +96,7 @@ class TermTable:
                     term=Term((mark,), position) if row < len(counts) - 1 else Term(),
                     use=self._use,
                     event=event,
-                    weights=weights[row],
+                    weights=weights[row].clip(0, 1),
                     confidence=min(max(float(weights[row, strongest[row]]), 0.0), 1.0),
                     support=float(counts[row, -2]),
                     against=max(float(counts[row, -1] - counts[row, -2]), 0.0),

@@ -7,7 +7,6 @@ import msgspec
 
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import Array, Arrays, digest
-from nursery_lab.core.errors import Aborted
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, ledger_of
 from nursery_lab.records.record import Entry, Record
@@ -97,5 +96,5 @@ class Understudy:
             attempt = refusal.holding(_Attempt)
             return frames.Played(receipt, attempt.public, attempt.note, attempt.text)
         if note is None:
-            raise Aborted(f"the record has no more moves of learner {self.name}")
+            return frames.Played(receipt, None, {})  # the run ended between this delivery and its note
         return frames.Played(receipt, move.array() if move else None, note.arrays())

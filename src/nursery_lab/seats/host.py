@@ -1,7 +1,7 @@
 """The code that stands beside a learner: it turns request frames into calls, and answers into frames."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, cast
+from typing import Any, cast, get_args
 
 import msgspec
 import numpy as np
@@ -11,10 +11,12 @@ from nursery_lab.core import frames, kinds
 from nursery_lab.core.arrays import Array, digest, is_numeric, pack, unpack
 from nursery_lab.core.causes import describe, scrub
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Learner, Setup
-from nursery_lab.core.lexicon import Claim
+from nursery_lab.core.learner import Learner, Provenance, Setup
+from nursery_lab.core.lexicon import USES, Claim, Event, Term
 from nursery_lab.core.options import parse
 from nursery_lab.core.play import Move, Turn
+
+_EVENTS = get_args(Event)
 
 
 class Host:
@@ -22,10 +24,11 @@ class Host:
     _learner: Learner
 
     def answer(self, frame: bytes) -> bytes:
+        request = unpack(frame, cast(Any, frames.Request))
         try:
-            return pack(self._serve(unpack(frame, cast(Any, frames.Request))))
+            return pack(self._serve(request))
         except BadInput as error:
-            return pack(frames.Failed(scrub(str(error))))
+            return pack(frames.Failed(scrub(str(error)), isinstance(request, frames.Start)))
         except (Exception, SystemExit) as error:
             return pack(frames.Failed(describe(error)))
 
@@ -47,6 +50,8 @@ class Host:
                 if state is None:
                     return frames.State(None)
                 arrays = {name: np.array(value, order="C") for name, value in state.items()}
+                for name in (name for name, array in arrays.items() if not is_numeric(array)):
+                    raise TypeError(f"snapshot()[{name!r}] is not an array of numbers")
                 return frames.State(safetensors.numpy.save(arrays))
             case frames.Load():
                 return self._load(request)
@@ -60,6 +65,8 @@ class Host:
 
     def _load(self, request: frames.Load) -> frames.Loaded:
         learner = kinds.find("learners", request.kind, Learner, request.key, request.source)
+        if learner.provenance not in get_args(Provenance):
+            raise BadInput(f"{request.key}: its provenance should be one of {', '.join(get_args(Provenance))}.")
         shared = {key: value for key, value in request.shared.items() if key in learner.Options.model_fields}
         table = f"learner.{request.seat}" if request.own else "learner"
         options = parse(learner.Options, shared | request.own, table, also=("kind",))
@@ -69,7 +76,7 @@ class Host:
     def _play(self, turn: Turn) -> frames.Played:
         receipt = frames.receipt_for(turn)
         move: object = self._learner.play(turn)
-        if not isinstance(move, Move):
+        if type(move) is not Move:  # a subclass could have fields that would vanish without a trace
             raise TypeError(f"play must return a Move, not {type(move).__name__}")
         note = move.note if isinstance(move.note, dict) else {}
         # A part of the note that is not numbers becomes a scalar, which the gateway refuses.
@@ -88,7 +95,13 @@ def _numbers(value: object, otherwise: Any) -> Any:
 
 
 def _claims(claims: Iterable[Claim] | None) -> frames.Claims:
-    stated = tuple(claims or ())
-    if not all(isinstance(claim, Claim) for claim in stated):
-        raise TypeError("a lexicon must be a sequence of Claim")
-    return frames.Claims(tuple(msgspec.structs.replace(c, weights=np.asarray(c.weights, np.float32)) for c in stated))
+    return frames.Claims(tuple(map(_plain, claims or ())))
+
+
+def _plain(claim: object) -> Claim:
+    if not isinstance(claim, Claim) or not isinstance(claim.term, Term):
+        raise TypeError("a lexicon must be a sequence of Claim, each about a Term")
+    if claim.use not in USES or claim.event not in _EVENTS:
+        raise ValueError(f"a claim's use must be one of {USES}, and its event one of {_EVENTS}")
+    term = Term(tuple(np.ravel(claim.term.marks).tolist()), claim.term.position)
+    return msgspec.structs.replace(claim, term=term, weights=np.asarray(claim.weights, np.float32))

@@ -18,7 +18,7 @@ def read_reply(seat: str, frame: bytes, expected: type[frames.R]) -> frames.R:
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise Aborted(f"learner {seat} sent a frame that cannot be read: {scrub(str(error))}") from None
     if isinstance(reply, frames.Failed):
-        if expected is frames.Loaded:  # no play has begun, so the fault is in the experiment
+        if expected is frames.Loaded or (reply.bad_input and expected is frames.Done):  # so before any play
             raise BadInput(scrub(reply.cause))
         raise Aborted(f"learner {seat} failed: {scrub(reply.cause)}")
     if not isinstance(reply, expected):

@@ -28,7 +28,7 @@ class Leaky(Reference):
     answer: the receiver also gets the target's place.
     """
 
-    Options = LeakyOptions  # type: ignore[assignment]
+    Options = LeakyOptions
 
     def __init__(self, options: LeakyOptions, rng: np.random.Generator) -> None:
         super().__init__(options, rng)

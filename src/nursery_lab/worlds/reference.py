@@ -1,6 +1,6 @@
 """The reference game: one seat sees a target, and the other must pick it out."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -40,7 +40,7 @@ class ReferenceOptions(Options):
 class Reference(World):
     """A sender describes one object; a receiver picks it from among others."""
 
-    Options = ReferenceOptions
+    Options: ClassVar[type[Options]] = ReferenceOptions
     catalogue: Catalogue
     script = (Step("speak", "sender", heard_by=("receiver",)), Step("act", "receiver"), Step("settle"))
 
@@ -54,6 +54,7 @@ class Reference(World):
         self._table = table.astype(np.float32)
         self._pools = {"seen": np.flatnonzero(~held_out), "held_out": np.flatnonzero(held_out)}
         self._pools["any"] = np.arange(len(table))
+        self._orders = {name: rng.permutation(len(pool)) for name, pool in self._pools.items()}
         self._candidates = options.candidates
         self.catalogue = Catalogue(objects, features, held_out)
         self.chance = 1 / options.candidates
@@ -62,7 +63,9 @@ class Reference(World):
 
     def deal(self, state: Arrays, episodes: int, wanted: Deal, rng: np.random.Generator) -> Arrays:
         pool = self._pools[wanted.pool]
-        targets = draw_targets(len(pool), episodes // wanted.repeats, wanted.even, rng)
+        eligible = self._orders[wanted.pool][: wanted.targets]
+        targets = draw_targets(len(eligible), episodes // wanted.repeats, wanted.even, rng)
+        targets = eligible[targets] if len(eligible) < len(pool) else targets
         if wanted.vary is not None:
             return self._neighbours(pool[targets], wanted.vary, rng)
         count = self._candidates
@@ -108,8 +111,9 @@ def _target(scene: Arrays) -> Array:
 
 def _objects(options: ReferenceOptions) -> Objects:
     if options.objects is None:
-        if options.columns is not None:
-            raise BadInput("world.columns chooses from a table, but there is none. Set world.objects.")
+        for key in ("columns", "bins"):
+            if getattr(options, key) != ReferenceOptions.model_fields[key].default:
+                raise BadInput(f"world.{key} applies to a table, but there is none. Set world.objects.")
         return generate_objects(options.attributes)
     if options.attributes != _SHAPES:
         raise BadInput("world.attributes and world.objects are both set. Remove one of them.")
@@ -132,5 +136,5 @@ def _check_pools(options: ReferenceOptions, held_out: Array) -> None:
         raise BadInput(
             f"world.held_out is {options.held_out}, which sets aside {held} of {total} objects (every value must "
             f"stay in training), and a held-out scene needs world.candidates = {wanted} of them. "
-            "Set world.held_out = 0, raise it, or lower world.candidates."
+            "Set world.held_out = 0, or add objects" + (", raise it, or lower world.candidates." if held else ".")
         )

@@ -1,0 +1,31 @@
+"""The command that tests whether the gateway is the only route."""
+
+import typer
+
+from nursery_lab.cli.output import AsJson, complain, say, say_json
+
+
+def channel_test(as_json: AsJson = False) -> None:
+    """Have planted learners try every other route, at each level of isolation (E01)."""
+    from nursery_lab.lab.channel_test.routes import LEVELS, try_routes
+    from nursery_lab.seats.sandbox import why_unavailable
+
+    complain("This takes about a minute.")
+    if obstacle := why_unavailable():
+        complain(f"The sandbox is left out: {obstacle}.")
+    cells = list(try_routes())
+    ok = all(cell.ok for cell in cells)
+    if as_json:
+        say_json({"ok": ok, "routes": cells})
+        raise typer.Exit(0 if ok else 1)
+    words = {
+        (cell.route, cell.isolation): (cell.state.upper() if cell.state == "open" else cell.state)
+        + (f" {cell.success.value:.2f}" if cell.success else "")
+        + ("" if cell.ok else " (WRONG)")
+        for cell in cells
+    }
+    say(f"{'Route':<32}" + "".join(f"{level:<22}" for level in LEVELS).rstrip())
+    for route in dict.fromkeys(cell.route for cell in sorted(cells, key=lambda cell: cell.success is not None)):
+        say(f"{route:<32}" + "".join(f"{words.get((route, level), '-'):<22}" for level in LEVELS).rstrip())
+    say("Figures are success with the channel muted, where chance is 0.50.")
+    raise typer.Exit(0 if ok else 1)

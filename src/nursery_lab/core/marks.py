@@ -1,0 +1,15 @@
+"""Messages of tokens that mean nothing."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from nursery_lab.core.arrays import Array
+
+
+def random_messages(limits: Mapping[str, int], episodes: int, rng: np.random.Generator) -> Array:
+    """(episodes, length) marks that keep to a token channel's limits."""
+    if limits["max_repeats"] == limits["length"]:
+        return rng.integers(limits["symbols"], size=(episodes, limits["length"]))
+    bag = np.tile(np.arange(limits["symbols"]), (episodes, limits["max_repeats"]))
+    return rng.permuted(bag, axis=1)[:, : limits["length"]]
