@@ -130,7 +130,7 @@ def _trial(record: Record, probes: Probes) -> Trial | None:
         return None
     lexicons = {seat: record.lexicon(seat) or [] for seat in manifest.seats}
     thresholds = parse(Thresholds, manifest.experiment["thresholds"], "thresholds")
-    return Trial(record.catalogue, manifest.chance, probes, lexicons, thresholds)
+    return Trial(record.catalogue, manifest.chance, probes, lexicons, thresholds, manifest.channels["talk"].limits)
 
 
 def _episodes_dealt(record: Record) -> int:

@@ -29,5 +29,5 @@ class Thresholds(Options):
 
 def choose_thresholds(given: Mapping[str, Any], chance: float | None) -> Thresholds:
     """Among many candidates, doubling chance is effect enough; so `gain`, unless it is given, falls with chance."""
-    usual = Thresholds().gain
+    usual = Thresholds.model_fields["gain"].default
     return parse(Thresholds, {"gain": min(max(chance or usual, _LEAST_GAIN), usual), **given}, "thresholds")

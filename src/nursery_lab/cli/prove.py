@@ -9,6 +9,7 @@ import typer
 
 from nursery_lab.cli.check import what_it_proves
 from nursery_lab.cli.output import AsJson, complain, say, say_json
+from nursery_lab.cli.people import WAIT_SECONDS, Wait, Who, Why
 from nursery_lab.core.errors import BadInput
 
 _Text = str | None
@@ -25,9 +26,12 @@ def prove(
     checkpoint_only: Annotated[bool, typer.Option("--checkpoint-only", help="Give a checkpoint, to keep.")] = False,
     at: Annotated[_Text, typer.Option(metavar="SIZE|FILE", help="The checkpoint to use. By default the last.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="A new file. By default, standard output.")] = None,
+    why: Why = None,
+    who: Who = None,
+    wait: Wait = WAIT_SECONDS,
 ) -> None:
     """Write a small proof that an entry is in a signed checkpoint, or that one checkpoint extends another."""
-    from nursery_lab.lab import proving
+    from nursery_lab.lab import control, proving
 
     pick = proving.Pick(log, seq, seat, round_, kind)
     if (pick != proving.Pick()) + (extends is not None) + checkpoint_only != 1:
@@ -36,6 +40,8 @@ def prove(
         _deliver(proving.checkpoint_note(folder, at).encode(), out)
         complain("Keep this checkpoint where the run's holder cannot change it, for `nursery verify --checkpoint`.")
         return
+    if extends is None:
+        control.record_reading(folder, "nursery prove", who, why, wait)
     proof = proving.prove_entries(folder, pick, at) if extends is None else proving.prove_extension(folder, extends, at)
     _deliver(proof.content, out)
     complain("\n".join(what_it_proves(proof.checked, str(out or "The proof"))))

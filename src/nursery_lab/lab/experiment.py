@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from nursery_lab.analysis.thresholds import Thresholds
+from nursery_lab.analysis.thresholds import choose_thresholds
 from nursery_lab.channel.edits import offered
 from nursery_lab.core import frames, kinds, seeds
 from nursery_lab.core.carrier import Carrier
@@ -118,7 +118,7 @@ def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
         "schedule": schedule.options.model_dump(mode="json"),
         "babysitter": babysitter.model_dump(mode="json"),
         "anchor": anchor.model_dump(mode="json"),
-        "thresholds": parse(Thresholds, top.thresholds, "thresholds").model_dump(mode="json"),
+        "thresholds": choose_thresholds(top.thresholds, world.chance).model_dump(mode="json"),
     }
     return Experiment(top, world, carriers, schedule, anchor, loads, resolved, files.opened, babysitter)
 

@@ -17,7 +17,7 @@ _NEARLY_ALL = 0.95
 
 @dataclass(frozen=True)
 class Moves:
-    """One seat's turn. `rows` has each episode's move as bytes; it is empty where there was none."""
+    """One seat's turn. `rows` has the first episodes' moves as bytes, each empty where there was none."""
 
     place: Place
     spoken: bool
@@ -25,7 +25,7 @@ class Moves:
 
 
 def read_moves(place: Place, spoken: bool, data: bytes) -> Moves:
-    array = unpack(data, Array)
+    array = unpack(data, Array)[:ENOUGH_EPISODES]
     flat = array.reshape(len(array), -1)
     rows = flat.view(f"V{flat.shape[1] * flat.itemsize}")[:, 0].tolist()
     for row in np.flatnonzero((flat == NOTHING).all(1)).tolist():

@@ -21,7 +21,10 @@ def in_attempt(data: bytes) -> bool:
 
 
 def in_outcome(data: bytes) -> bool:
-    return _in(unpack(data, Arrays).values())
+    try:
+        return _in(unpack(data, Arrays).values())
+    except msgspec.DecodeError:
+        return False  # a user's world gave something other than arrays, which is not for a monitor to judge
 
 
 def in_snapshot(state: bytes) -> bool:
