@@ -1,0 +1,1 @@
+"""Talks to language-model servers. It knows no game."""

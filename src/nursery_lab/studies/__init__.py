@@ -1,0 +1,1 @@
+"""Many runs: the plan, its registration, executors, statistics and the notebook."""

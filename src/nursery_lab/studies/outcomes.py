@@ -1,0 +1,66 @@
+"""What a study's verified evidence holds, in the form that its statistics and report read."""
+
+from typing import Any
+
+import msgspec
+
+from nursery_lab.studies.rules import Rule
+
+
+class RunOutcome(msgspec.Struct, frozen=True, kw_only=True):
+    """One planned run, reduced to a few numbers, so that a large study still fits in memory.
+
+    disposition: the run's own; or `failed` if it left no folder, or `pending` if it has not been played.
+    folder: relative to the study's.
+    measures: by name, such as `success.held_out`. One that is undefined for this run is absent.
+    curve: rounds played, and training success there. Empty for a run with no training.
+    """
+
+    condition: str
+    seed: int
+    disposition: str
+    reason: str | None = None
+    folder: str | None = None
+    track: str | None = None
+    isolation: str | None = None
+    verdict: str | None = None
+    chance: float | None = None
+    measures: dict[str, float] = {}
+    curve: tuple[tuple[int, float], ...] = ()
+
+
+class CheckRow(msgspec.Struct, frozen=True):
+    """One case of a study that tests the lab itself, such as one kind of tampering."""
+
+    condition: str
+    expected: str
+    observed: str
+    ok: bool
+    seed: int | None = None
+
+
+class StudyOutcome(msgspec.Struct, frozen=True, kw_only=True):
+    """A study has `runs`, or else `checks`.
+
+    conditions: in the plan's order, each with the settings that set it apart, by dotted key.
+    stage: `pilot`, `confirmatory` or `replication`.
+    amendments, warnings: sentences.
+    unqualified: which of E00 to E03 had not passed on this version when the study was registered.
+    record: the study's standard record (origin, key, operator, times, software, checkpoint, ...), by label.
+    """
+
+    name: str
+    title: str
+    hypothesis: str
+    stage: str
+    primary: str
+    rules: tuple[Rule, ...]
+    alpha: float
+    conditions: dict[str, dict[str, Any]]
+    sealed: bool
+    runs: tuple[RunOutcome, ...] = ()
+    checks: tuple[CheckRow, ...] = ()
+    amendments: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    unqualified: tuple[str, ...] = ()
+    record: dict[str, str] = {}
