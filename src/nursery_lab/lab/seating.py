@@ -12,9 +12,11 @@ from nursery_lab.core import frames
 from nursery_lab.core.errors import Aborted, BadInput
 from nursery_lab.engine import phases
 from nursery_lab.engine.loop import Room
+from nursery_lab.lab.compiling import compile_cache
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.home import home
 from nursery_lab.records.recorder import Recorder
+from nursery_lab.seats.compiled import jax_settings
 from nursery_lab.seats.inline import InlineSeat
 from nursery_lab.seats.process import ProcessSeat
 from nursery_lab.seats.sandbox import SandboxSeat, why_unavailable
@@ -42,10 +44,18 @@ def choose_isolation(wanted: str) -> str:
 def seat_maker(isolation: str, experiment: Experiment, folder: Path) -> SeatMaker:
     if isolation == "sandbox":
         hidden = [folder, home(), *(file.path for key, file in experiment.files.items() if file.path and _is_data(key))]
-        return partial(SandboxSeat, memory_mb=experiment.top.memory_mb, hidden=hidden)
-    if isolation == "inline" and experiment.schedule.options.pace_seconds:
+        memory = experiment.top.memory_mb
+        return lambda name, seconds: SandboxSeat(name, seconds, memory, hidden, compile_cache(experiment, name))
+    if isolation == "process":
+        return partial(_process_seat, experiment)
+    if experiment.schedule.options.pace_seconds:
         raise BadInput('schedule.pace_seconds hides nothing in one process. Remove it, or set isolation = "auto".')
-    return InlineSeat if isolation == "inline" else ProcessSeat
+    return InlineSeat
+
+
+def _process_seat(experiment: Experiment, name: str, seconds: float) -> ProcessSeat:
+    compiled = compile_cache(experiment, name)
+    return ProcessSeat(name, seconds, jax_settings(str(compiled)) if compiled else None)
 
 
 def _is_data(key: str) -> bool:

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from typing import Any
 
@@ -27,8 +28,10 @@ _WATCHDOG = ("/bin/sh", "-c", "read _; kill -s KILL 0")
 
 
 class ProcessSeat:
-    def __init__(self, name: str, turn_seconds: float) -> None:
+    def __init__(self, name: str, turn_seconds: float, settings: Mapping[str, str] | None = None) -> None:
+        """`settings` are added to its environment."""
         self.name = name
+        self._settings = dict(settings or {})
         self._turn_seconds = turn_seconds
         self._unread = bytearray()
         self._watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0)
@@ -45,7 +48,9 @@ class ProcessSeat:
     def _spawn(self, command: list[str], line: int, **options: Any) -> subprocess.Popen[bytes]:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("NURSERY_")}
         # What a learner prints goes to standard error, so that it cannot mix with a command's result.
-        return subprocess.Popen(command, stdout=2, pass_fds=[line], env=ONE_THREAD | environment, **options)
+        return subprocess.Popen(
+            command, stdout=2, pass_fds=[line], env=ONE_THREAD | environment | self._settings, **options
+        )
 
     def _status(self) -> int:
         """The exit status, or minus the signal."""

@@ -14,9 +14,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from nursery_lab.core.causes import scrub
+from nursery_lab.seats.compiled import jax_settings
 from nursery_lab.seats.process import ONE_THREAD, ProcessSeat
 from nursery_lab.seats.syscalls import seccomp_filter
-from nursery_lab.seats.walls import import_path, walls
+from nursery_lab.seats.walls import COMPILED, import_path, walls
 
 _CHECK = """
 import os, socket, sys
@@ -27,7 +28,9 @@ assert os.readlink("/proc/self/ns/net") != sys.argv[2], "the network is shared"
 
 
 @contextmanager
-def _enclosed(command: Sequence[str], hidden: Sequence[Path]) -> Iterator[tuple[list[str], int, dict[str, str]]]:
+def _enclosed(
+    command: Sequence[str], hidden: Sequence[Path], compiled: Path | None = None
+) -> Iterator[tuple[list[str], int, dict[str, str]]]:
     """The command inside bubblewrap, a descriptor to pass to it, and its whole environment."""
     environment = ONE_THREAD | {
         "PATH": "/usr/bin:/bin",
@@ -40,7 +43,7 @@ def _enclosed(command: Sequence[str], hidden: Sequence[Path]) -> Iterator[tuple[
     with tempfile.TemporaryFile(buffering=0) as rules:
         rules.write(seccomp_filter() or b"")
         rules.seek(0)
-        bwrap = [shutil.which("bwrap") or "bwrap", *walls(hidden), "--seccomp", str(rules.fileno())]
+        bwrap = [shutil.which("bwrap") or "bwrap", *walls(hidden, compiled), "--seccomp", str(rules.fileno())]
         yield [*bwrap, "--", *command], rules.fileno(), environment
 
 
@@ -72,16 +75,23 @@ def why_unavailable() -> str | None:
 
 
 class SandboxSeat(ProcessSeat):
-    def __init__(self, name: str, turn_seconds: float, memory_mb: int, hidden: Sequence[Path]) -> None:
+    def __init__(
+        self, name: str, turn_seconds: float, memory_mb: int, hidden: Sequence[Path], compiled: Path | None = None
+    ) -> None:
         self._memory_mb = memory_mb
         self._hidden = hidden
-        super().__init__(name, turn_seconds)
+        self._compiled = compiled
+        super().__init__(name, turn_seconds, jax_settings(COMPILED) if compiled else None)
 
     def _spawn(self, command: list[str], line: int, **options: Any) -> subprocess.Popen[bytes]:
-        with _enclosed([*command, str(self._memory_mb)], self._hidden) as (enclosed, rules, environment):
+        with _enclosed([*command, str(self._memory_mb)], self._hidden, self._compiled) as (
+            enclosed,
+            rules,
+            environment,
+        ):
             # A pipe of its own: a terminal or log file that both seats held would be a route between them.
             options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-            process = subprocess.Popen(enclosed, pass_fds=[line, rules], env=environment, **options)
+            process = subprocess.Popen(enclosed, pass_fds=[line, rules], env=environment | self._settings, **options)
         self._relay = threading.Thread(target=_pass_on, args=(process.stdout,), daemon=True)
         self._relay.start()
         return process

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from nursery_lab.core.errors import BadInput
 
+COMPILED = "/compiled"
+
 _PACKAGE = Path(__file__).parents[1]
 _SYSTEM = ("/bin", "/lib", "/lib64", "/etc/ld.so.cache", "/etc/alternatives", "/sys/devices/system/cpu", "/nix/store")
 _OF_A_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg")  # never the whole: projects live in /usr/src and beside venvs
@@ -57,7 +59,7 @@ def _shown() -> tuple[Path, ...]:
     return tuple(sorted(path for path in found if found.isdisjoint(path.parents)))
 
 
-def walls(hidden: Iterable[Path]) -> list[str]:
+def walls(hidden: Iterable[Path], compiled: Path | None) -> list[str]:
     """Bubblewrap's arguments. `hidden` are the operator's files and folders, wherever they lie."""
     arguments = ["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--hostname", "seat"]
     arguments += ["--proc", "/proc", "--dev", "/dev"]
@@ -65,6 +67,8 @@ def walls(hidden: Iterable[Path]) -> list[str]:
         arguments += ["--size", str(_SCRATCH_BYTES), "--tmpfs", scratch]
     for path in _shown():
         arguments += ["--ro-bind", str(path), str(path)]
+    if compiled:
+        arguments += ["--ro-bind-try", str(compiled), COMPILED]
     for secret in (path.resolve() for path in hidden):
         for path in _shown():
             if not secret.is_relative_to(path.resolve()):

@@ -28,6 +28,7 @@ class Neural(Namer):
 
     Options = NeuralOptions
     provenance = "scratch"
+    compiles = True  # so the lab keeps a compile cache for it
     options: NeuralOptions
 
     def __init__(self, setup: Setup, options: NeuralOptions) -> None:
