@@ -37,8 +37,8 @@ class Round:
     deal: Deal = field(default_factory=Deal)
     edit: Edit | None = None
 
-    def test(self) -> Test | None:
-        return Test(self.probe, self.deal, self.edit.name if self.edit else None) if self.probe else None
+    def test(self) -> Test:
+        return Test(self.probe, self.deal if self.probe else None, self.edit.name if self.edit else None)
 
     def place(self, step: int | None = None, lane: Lane | None = None, role: str | None = None) -> Place:
         phase: Phase = "probes" if self.probe else "training"

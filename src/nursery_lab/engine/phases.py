@@ -112,7 +112,8 @@ def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher, rules: 
         return snapshots
 
     for number in range(start.round, options.rounds):
-        outcomes = play_round(room, Round(number, schedule.training_lanes(number), ("scenes", number)), states)
+        lanes = schedule.training_lanes(number)
+        outcomes = play_round(room, Round(number, lanes, ("scenes", number), edit=schedule.control), states)
         played = number + 1
         due = rules.apply(number) or played % options.snapshot_every == 0
         pause = watch(Progress("training", played, options.rounds, _success(outcomes))) or rules.pause
@@ -145,7 +146,7 @@ def _probe(room: Room, schedule: Schedule, trained: Snapshots, watch: Watcher, r
             if lanes := schedule.test_lanes(episodes, test.own_speaker):
                 room.gateway.clear()
                 scenes = (f"probe {test.scenes}", portion)
-                play_round(room, Round(number, lanes, scenes, test.name, test.deal, test.edit), {})
+                play_round(room, Round(number, lanes, scenes, test.name, test.deal, test.edit or schedule.control), {})
                 number += 1
 
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from nursery_lab.core.edits import Edit
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.frames import MOST_BYTES
 from nursery_lab.core.options import Options
@@ -21,6 +22,9 @@ class ScheduleOptions(Options):
     batch: int = Field(256, ge=1, le=65_536, description="episodes in a round, both directions together")
     roles: Literal["reverse", "fixed"] | None = Field(
         None, examples=["fixed"], description='or "reverse", in place of what the world chooses'
+    )
+    control: Literal["mute", "constant", "random", "shuffle"] | None = Field(
+        None, examples=["mute"], description='or "constant", "random", "shuffle": spoils every message'
     )
     retries: int = Field(2, ge=0, le=20, description="further attempts after a refused move")
     turn_seconds: float = Field(60.0, gt=0, le=86_400, description="a learner that takes longer has hung")
@@ -57,6 +61,12 @@ class Schedule:
         orders = (seats, seats[::-1]) if reverses else (seats,)
         self._casts = [dict(zip(world.roles, order, strict=True)) for order in orders]
         self.lane_episodes = -(-options.batch // len(orders))
+        self.control = Edit(options.control) if options.control else None
+        if options.control in ("constant", "shuffle") and options.batch // len(orders) < 2:
+            raise BadInput(
+                f'schedule.control is "{options.control}", which lends one episode\'s message to another. '
+                f"Raise schedule.batch to {2 * len(orders)} or more."
+            )
         self._episode_bytes = 4 * sum(math.prod(shape) for shape in world.shapes.values())
         catalogue = world.catalogue
         self._everything_bytes = (

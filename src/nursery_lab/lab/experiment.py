@@ -108,7 +108,9 @@ def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
         carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
         carriers[name] = carrier_class(options)
     schedule = Schedule(parse(ScheduleOptions, top.schedule, "schedule"), world)
-    plan_probes(world, schedule.options, offered(carriers.values()))
+    plan_probes(world, schedule.options, edits := offered(carriers.values()))
+    if schedule.control and schedule.control.name not in edits:
+        raise BadInput(f'schedule.control is "{schedule.control.name}", which this carrier cannot do. Use "mute".')
     anchor = parse(AnchorOptions, top.anchor, "anchor")
     babysitter = parse(BabySitterOptions, top.babysitter, "babysitter")
     loads = _loads(top.learner, seat_names(world), files)

@@ -44,7 +44,7 @@ def compose(
         chance=world.chance,
         channels={name: ChannelFacts(c.limits, c.capacity_bits) for name, c in experiment.carriers.items()},
         seats=dict(seats),
-        track=track(facts.provenance for facts in seats.values()),
+        track="control" if experiment.schedule.control else track(facts.provenance for facts in seats.values()),
         isolation=isolation,
         operator=experiment.top.operator or operator,
         started=datetime.now(UTC).isoformat(timespec="seconds"),

@@ -39,10 +39,10 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Test(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What a scene's entry says of the probe that it belongs to."""
+    """What a scene's entry says of the probe that it belongs to, and of how its messages are edited."""
 
-    probe: str
-    deal: Deal
+    probe: str | None = None
+    deal: Deal | None = None
     edit: str | None = None
 
 

@@ -54,9 +54,9 @@ class Recorder:
         fields = {"format": FORMAT, "subject": "run", "origin": origin, "key": key}
         self._writer.append(RUN_LOG, "manifest", fields, msgspec.json.encode(manifest), blobs=names)
 
-    def scene(self, place: Place, scene: Arrays, cast: Mapping[str, str], episodes: int, test: Test | None) -> None:
+    def scene(self, place: Place, scene: Arrays, cast: Mapping[str, str], episodes: int, test: Test) -> None:
         self.rounds_played = place.round + 1
-        self._play(WORLD_LOG, "scene", place, scene, cast=cast, episodes=episodes, **msgspec.to_builtins(test or {}))
+        self._play(WORLD_LOG, "scene", place, scene, cast=cast, episodes=episodes, **msgspec.to_builtins(test))
 
     def delivery(self, place: Place, declared: str, receipt: Receipt, sources: Sequence[Ref]) -> None:
         """`sources` are the messages of a turn, in the order of `heard`; or the outcomes of a settle step."""

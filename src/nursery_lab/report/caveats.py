@@ -21,7 +21,7 @@ _PRIOR = "It may bring conventions from human data, so a code here is not a lang
 _TRACKS = {
     "control": Caveat(
         "That anything was learned.",
-        "A learner here is planted or does not learn. The run tests the lab, and is no evidence of emergence.",
+        "A learner here is planted or does not learn, or the channel was spoiled. The run is no evidence of emergence.",
     ),
     "pretrained": Caveat("Emergence from scratch.", f"Each learner is pretrained, or does not say. {_PRIOR}"),
     "mixed": Caveat("Emergence from scratch.", f"One learner is pretrained, or does not say. {_PRIOR}"),
