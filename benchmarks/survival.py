@@ -43,7 +43,8 @@ def kill_at(command, folder, goal, rng):
         time.sleep(rng.uniform(0, 0.02))
     with suppress(psutil.NoSuchProcess):
         lab = psutil.Process(command.pid)
-        victim = rng.choice([lab, lab, *(child for child in lab.children() if child.name() != "sh")])
+        seats = [child for child in lab.children(recursive=True) if child.name().startswith("python")]
+        victim = rng.choice([lab, lab, *seats])
         victim.send_signal(signal.SIGKILL)
         return "the lab" if victim == lab else "a seat"
     return None

@@ -36,7 +36,7 @@ def main():
     parser.add_argument("--torch-python", default=sys.executable, help="a Python that has PyTorch, and perhaps EGG")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--rounds", type=int, default=2000)
-    parser.add_argument("--isolation", default="auto")
+    parser.add_argument("--isolation", nargs="+", default=["sandbox", "process"])
     options = parser.parse_args()
     if not can_import(options.torch_python, "torch"):
         sys.exit("The baseline needs PyTorch. Install it in another environment, and give --torch-python.")
@@ -49,11 +49,12 @@ def main():
     rows = []
     for _ in range(options.repeats):
         row = {name: rival(options.torch_python, script) for name, script in rivals.items()}
-        rows.append(row | {"Nursery Lab": ours(options.rounds, options.isolation)})
+        rows.append(row | {level: ours(options.rounds, level) for level in options.isolation})
         print("episodes a second:", ", ".join(f"{name} {speed:,.0f}" for name, speed in rows[-1].items()), flush=True)
-    for name in rivals:
-        ratios = [row["Nursery Lab"] / row[name] for row in rows]
-        print(f"{statistics.median(ratios):.2f} times {name} (median; {min(ratios):.2f} to {max(ratios):.2f})")
+    for n, level in enumerate(options.isolation):
+        for name in (*rivals, *options.isolation[n + 1 :]):
+            ratios = [row[level] / row[name] for row in rows]
+            print(f"{level}: {statistics.median(ratios):.2f} times {name} ({min(ratios):.2f} to {max(ratios):.2f})")
 
 
 if __name__ == "__main__":

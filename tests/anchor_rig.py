@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import socket
 import subprocess
 import threading
@@ -11,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import pytest
+from rig import program
 
 from nursery_lab.evidence.anchors.endpoint import Endpoint
 from nursery_lab.evidence.anchors.node import Node
@@ -39,12 +38,6 @@ default_policy = 1.2.3.4
 digests = sha256
 ess_cert_id_alg = sha256
 """
-
-
-def program(name):
-    if path := shutil.which(name):
-        return path
-    return (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not on PATH")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -38,6 +39,10 @@ def shared(name):
 def lacking(what):
     """A test that needs another program skips without it, but never in CI."""
     (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(what)
+
+
+def program(name):
+    return shutil.which(name) or lacking(f"{name} is not on PATH")
 
 
 def small_run(out, settings=None, seed=1):

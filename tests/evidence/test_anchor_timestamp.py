@@ -5,7 +5,8 @@ import ssl
 import subprocess
 
 import pytest
-from anchor_rig import program, serving, timestamp_authority
+from anchor_rig import serving, timestamp_authority
+from rig import program
 
 from nursery_lab.evidence.anchors import check_anchor, digest_of, timestamp
 from nursery_lab.evidence.anchors.endpoint import Endpoint

@@ -2,12 +2,12 @@
 
 import json
 import os
-import shutil
 import subprocess
 from itertools import combinations_with_replacement
 from pathlib import Path
 
 import pytest
+from rig import lacking, program
 
 from nursery_lab.evidence.reader import read
 from nursery_lab.lab.proving import Pick, prove_entries, prove_extension
@@ -17,11 +17,9 @@ DEBIAN_GOPATH = Path("/usr/share/gocode")
 
 @pytest.fixture
 def go_says(tmp_path):
-    absent = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-    if not shutil.which("go"):
-        absent("go is not installed")
+    program("go")
     if not (DEBIAN_GOPATH / "src/golang.org/x/mod/sumdb").is_dir():
-        absent("golang-golang-x-mod-dev is not installed")
+        lacking("golang-golang-x-mod-dev is not installed")
 
     def check(proofs):
         files = [tmp_path / f"{number}.json" for number in range(len(proofs))]

@@ -2,14 +2,15 @@
 
 import json
 import sqlite3
+import subprocess
+import sys
 import threading
 from contextlib import closing
 from hashlib import sha256
 
 import pytest
 from anchor_rig import Anvil, anvil_node, nobody_listening, serving, timestamp_authority
-from eth_account import Account
-from rig import nursery, tamper
+from rig import SMALL, nursery, set_flags, tamper
 
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import parse
@@ -17,6 +18,7 @@ from nursery_lab.evidence.anchors import check_anchor, digest_of
 from nursery_lab.evidence.anchors.endpoint import Endpoint
 from nursery_lab.evidence.anchors.outcome import AnchorError
 from nursery_lab.evidence.anchors.rows import add_anchors
+from nursery_lab.evidence.anchors.wallet import Account
 from nursery_lab.evidence.lock import locked
 from nursery_lab.evidence.notes import Checkpoint, VerifierKey
 from nursery_lab.evidence.reader import read
@@ -266,3 +268,23 @@ def test_storing_a_receipt_runs_no_trigger_of_the_folders(copy):
         database.execute("CREATE TRIGGER t AFTER INSERT ON anchors BEGIN INSERT INTO checkpoints VALUES (0, ''); END")
     with pytest.raises(AnchorError, match="could not be stored"):
         add_anchors(copy, [(1, "evm", b"")])
+
+
+def test_loading_the_wallet_leaves_deep_nesting_an_error_and_not_a_crash():
+    code = "import nursery_lab.evidence.anchors.wallet, msgspec; msgspec.json.decode(b'[' * 500_000)"
+    ran = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (ran.returncode, "RecursionError" in ran.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("kind", ["evm", "rfc3161"])
+def test_a_run_anchors_its_own_seal_and_the_verifier_trusts_that(kind, chain, authority, tmp_path, monkeypatch):
+    (root := tmp_path / "root.pem").write_bytes(authority.root)
+    if kind == "rfc3161":
+        monkeypatch.setenv("NURSERY_ANCHOR_URL", authority.url)
+    ran = nursery("run", "--out", tmp_path / "run", *set_flags(SMALL | {"anchor.kind": kind}))
+    assert ran.returncode == 0, ran.stderr
+    chain.mine(3)
+    outside = ("--rpc", chain.url) if kind == "evm" else ("--tsa-cert", root)
+    found = json.loads(nursery("verify", tmp_path / "run", *outside, "--json").stdout)
+    assert (found["ok"], found["trust"], found["unanchored"]) == (True, "anchor", [])
+    assert kind != "evm" or not any(anchor["public"] for anchor in found["anchors"])

@@ -13,7 +13,7 @@ KEY = ["round", "lane", "episode"]
 @pytest.fixture(scope="module")
 def coded(tmp_path_factory):
     """Both seats hold one compositional code, with a mark for each value."""
-    settings = {"learner.kind": "planted", "schedule.rounds": 20, "schedule.batch": 64, "schedule.test_episodes": 200}
+    settings = {"learner.kind": "planted", "schedule.rounds": 20, "schedule.batch": 64, "schedule.test_episodes": 500}
     return small_run(tmp_path_factory.mktemp("coded"), settings)
 
 

@@ -7,7 +7,7 @@ from html import unescape
 import msgspec
 import numpy as np
 import pytest
-from rig import ROOT, entries, planted, shared, small_run, tamper
+from rig import ROOT, entries, nursery, planted, shared, small_run, tamper
 
 from nursery_lab import Claim, Term
 from nursery_lab.analysis.findings import NAMES
@@ -244,3 +244,10 @@ def test_a_wide_table_of_long_labels_stays_under_two_megabytes(tmp_path):
 def test_an_axis_grows_only_for_values_well_outside_it():
     assert scales.axis(-0.05, 1.01, None) == scales.Axis(0, 1)
     assert scales.axis(-0.8, 1.4) == scales.Axis(-1, 1.5)
+
+
+def test_a_page_is_never_written_over_the_evidence(copy):
+    before = (copy / "evidence.sqlite").read_bytes()
+    ran = nursery("report", copy, "--out", copy / "evidence.sqlite")
+    assert (ran.returncode, ".html" in ran.stderr) == (2, True)
+    assert (copy / "evidence.sqlite").read_bytes() == before

@@ -1,11 +1,10 @@
 import base64
 import csv
 import os
-import shutil
 from itertools import product
 
 import pytest
-from rig import small_run
+from rig import program, small_run
 from selenium import webdriver
 from selenium.webdriver.common.by import By
 
@@ -20,12 +19,6 @@ LABELS = {
     '" onfocus="ran=1': ["<style>*{color:red}", "<!--", "&lt;b&gt;", "W" * 60],
     "size": ["small", "large", "huge"],
 }
-
-
-def program(name):
-    if found := shutil.which(name):
-        return found
-    return (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{name} is not on PATH")
 
 
 @pytest.fixture(scope="module")

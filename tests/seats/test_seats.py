@@ -86,7 +86,7 @@ def test_a_seed_gives_the_same_moves_at_every_level(tmp_path, kind, apart):
 def test_no_process_outlives_the_command(tmp_path, sent, isolation):
     flags = set_flags(SMALL | failing("spawns_and_hangs", isolation) | {"schedule.turn_seconds": 100})
     with subprocess.Popen([*COMMAND, "run", "--out", tmp_path, *flags], stderr=subprocess.PIPE, text=True) as command:
-        assert "spawned\n" in command.stderr
+        assert any("spawned" in line for line in command.stderr)  # the two seats may print into one line
         family = psutil.Process(command.pid).children(recursive=True)
         command.send_signal(sent)
         assert command.wait(30) == (-sent if sent == signal.SIGKILL else 1)

@@ -33,6 +33,8 @@ def _overview(result: Result) -> Iterator[str]:
     for seat, reasons in result.refusals.items():
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
         yield f"Warning: the gateway refused moves of learner {seat}: {counts}."
+    if result.refusals:
+        yield "A refused move becomes the empty move once its retries are spent. The report lists the attempts."
     for alert in result.alerts:
         if alert.action != "log":
             yield f"Alert ({alert.monitor}) at round {alert.round:,}: {alert.reason}."

@@ -33,6 +33,8 @@ def check_schema(database: sqlite3.Connection) -> None:
         _check_version(database)
     wanted = {name: re.sub(r"\s", "", f"createtable{name}{columns}").lower() for name, columns in TABLES.items()}
     cause = f"{DATABASE} is damaged, or of a newer format than {FORMAT}"
+    if not found:
+        raise Unreadable(f"{DATABASE} is empty. If its run was stopped as it began, remove the folder and run again")
     if len(found) > 100:
         raise Unreadable(f"{cause}: its schema has over 100 parts")
     for name, sql in found:

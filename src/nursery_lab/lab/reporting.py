@@ -20,6 +20,7 @@ def report(folder: Path, page: Path | None = None, replays: Finding | None = Non
 
     `replays` is the reader's own replay, to be shown in place of the operator's.
     """
+    check_page(page)
     with examine(folder) as (record, analysis):
         if replays:
             findings = analysis.result.findings | {"replays": replays}
@@ -27,6 +28,12 @@ def report(folder: Path, page: Path | None = None, replays: Finding | None = Non
         text = render(record, analysis)
     _replace(page or folder / REPORT, text)
     return Run(folder, analysis.result)
+
+
+def check_page(page: Path | None) -> None:
+    """A page replaces what was there, so a slip must not be able to name the evidence."""
+    if page and page.suffix.lower() not in (".html", ".htm"):
+        raise BadInput(f"{page} is not the name of a web page. Give one that ends in .html.")
 
 
 def _replace(page: Path, text: str) -> None:

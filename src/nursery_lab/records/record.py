@@ -14,7 +14,7 @@ from nursery_lab.core.arrays import Array, Arrays, unpack
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.objects import Catalogue
-from nursery_lab.evidence.layout import FORMAT, RUN_LOG, canonical
+from nursery_lab.evidence.layout import RUN_LOG, canonical
 from nursery_lab.evidence.reader import Reader, Unreadable, read
 from nursery_lab.records.entries import Body, Manifest, ledger_of
 
@@ -38,10 +38,6 @@ class Entry:
         return self.holding(Arrays)
 
 
-class _Version(msgspec.Struct):
-    format: int
-
-
 class Record:
     """A run as its evidence tells it."""
 
@@ -50,8 +46,6 @@ class Record:
         first = reader.row(RUN_LOG, 0)
         if first is None:
             raise Unreadable("it has no manifest. If it was stopped as it began, remove it and run again")
-        if (version := msgspec.json.decode(first.body, type=_Version).format) > FORMAT:
-            raise Unreadable(f"it has format {version}, and this version reads {FORMAT}. Upgrade Nursery Lab")
         self.head = _body(first.body)
         self.manifest = msgspec.json.decode(first.data or b"", type=Manifest)
 

@@ -2,12 +2,17 @@
 
 import json
 import re
+import sys
 from collections.abc import Mapping
 from typing import Any, Self
 
-from eth_account import Account
-
 from nursery_lab.evidence.anchors.outcome import AnchorError
+
+# Its dependency py_ecc raises the recursion limit so far that deeply nested JSON would crash the interpreter.
+_RECURSION_LIMIT = sys.getrecursionlimit()
+from eth_account import Account  # noqa: E402
+
+sys.setrecursionlimit(_RECURSION_LIMIT)
 
 
 class Wallet:
