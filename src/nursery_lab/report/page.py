@@ -9,7 +9,7 @@ from hashlib import sha256
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from nursery_lab.analysis.episodes import DIRECTIONS
 from nursery_lab.analysis.result import Analysis
@@ -31,8 +31,8 @@ _PACKAGE = "nursery_lab.report"
 def render(record: Record, analysis: Analysis) -> str:
     if not analysis.verification.ok:
         # The template is given nothing from the folder, since even the manifest may be forged.
-        return _environment().get_template("untrusted.html").render(problems=analysis.verification.problems)
-    return _environment().get_template("run.html").render(_sections(record, analysis))
+        return environment().get_template("untrusted.html").render(problems=analysis.verification.problems)
+    return environment().get_template("run.html").render(_sections(record, analysis))
 
 
 def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
@@ -66,17 +66,19 @@ def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
 
 
 @cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader(_PACKAGE),
+def environment(*others: str) -> Environment:
+    """`others` are packages whose templates, and whose `page.css`, are added to these."""
+    packages = (_PACKAGE, *others)
+    shared = Environment(
+        loader=ChoiceLoader([PackageLoader(package) for package in packages]),
         autoescape=True,
         undefined=StrictUndefined,
         finalize=text.printable,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    style = (files(_PACKAGE) / "templates" / "page.css").read_text("utf-8")
-    environment.globals.update(
+    style = "".join((files(package) / "templates" / "page.css").read_text("utf-8") for package in packages)
+    shared.globals.update(
         style=style,
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),
         DIRECTIONS=DIRECTIONS,
@@ -84,7 +86,7 @@ def _environment() -> Environment:
         ticks=scales.ticks,
         polyline=scales.polyline,
     )
-    environment.filters.update(
+    shared.filters.update(
         clip=text.clip, number=text.number, count=text.count, way=text.way, words=text.words, opening=text.opening
     )
-    return environment
+    return shared

@@ -1,0 +1,50 @@
+"""How estimates are written, the same in the terminal, the page and LaTeX."""
+
+from nursery_lab.report.text import number, printable
+from nursery_lab.studies.outcomes import CheckRow, StudyOutcome
+from nursery_lab.studies.statistics.claims import Claim, SeedsNeeded
+from nursery_lab.studies.statistics.effects import MOST_SEEDS
+
+NOTHING = number(None)
+METHODS = {"t": "t", "sign": "sign", "binomial": "exact binomial", "paired_exact": "exact paired", "none": "none"}
+BASES = {"observed_effect": "at the observed effect", "stated_margin": "at the stated margin"}
+
+
+def plain(text: object) -> str:
+    """On one line, of bounded length, and with no controls."""
+    return " ".join(str(printable(str(text))).split())
+
+
+def amount(value: float | None) -> str:
+    return number(value, 3)
+
+
+def span(low: float | None, high: float | None) -> str:
+    return NOTHING if low is None else f"{amount(low)} to {amount(high)}"
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.6g}%"
+
+
+def p_value(p: float) -> str:
+    return "<0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def seed_counts(needed: SeedsNeeded | None) -> str:
+    if needed is None:
+        return NOTHING
+    return " / ".join(f"{seeds:,}" if seeds else f">{MOST_SEEDS:,}" for seeds in (needed.power_80, needed.power_90))
+
+
+def standing(claim: Claim) -> str:
+    return claim.status + (" (missing results)" if claim.fragile else "")
+
+
+def case(row: CheckRow) -> str:
+    return row.condition if row.seed is None else f"{row.condition}, seed {row.seed}"
+
+
+def featured(outcome: StudyOutcome) -> list[str]:
+    """The primary measure, then those that a rule names."""
+    return list(dict.fromkeys([outcome.primary, *(rule.measure for rule in outcome.rules if rule.measure)]))

@@ -1,0 +1,58 @@
+"""A dot for each seed, with each condition's mean and interval."""
+
+from itertools import pairwise
+from math import nan
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from nursery_lab.studies.report.cells import percent
+from nursery_lab.studies.report.figures import canvas, rows
+from nursery_lab.studies.report.figures.labels import condition_labels
+from nursery_lab.studies.statistics.samples import Samples
+from nursery_lab.studies.statistics.summary import Summary
+
+_MOST_THREADS = 160
+
+
+def seeds_figure(names: list[str], samples: Samples, summary: Summary, measure: str, level: float) -> Figure:
+    labels = condition_labels(samples, rows.LABEL_INCHES, rows.LABEL_LINES)
+    values = [samples[name].values(measure) for name in names]
+    sides = [
+        rows.Row(labels[name], _remark(samples[name].track, len(own), len(samples[name].runs)))
+        for name, own in zip(names, values, strict=True)
+    ]
+    figure, axes = rows.row_figure(sides, measure, key_lines=1)
+    heights = rows.heights(seed for own in values for seed in own)
+    key = [(rows.dot_key(), "seed"), (rows.estimate_key(), f"mean, {percent(level)} interval")]
+    chances = [summary.conditions[name].chance if measure.startswith("success") else None for name in names]
+    for index, (name, own, chance) in enumerate(zip(names, values, chances, strict=True)):
+        rows.dots(axes, list(own.values()), [index + heights[seed] for seed in own])
+        if mean := summary.conditions[name].measures.get(measure):
+            rows.estimate(axes, index, mean.mean, mean.low, mean.high)
+        if chance is not None:
+            axes.plot([chance] * 2, [index - 0.5, index + 0.5], color=canvas.SOFT, ls=canvas.DASHES, linewidth=0.8)
+    if any(chance is not None for chance in chances):
+        key.append((rows.dashed_key(), "chance"))
+    rows.rails(axes, len(names))
+    _threads(axes, values, heights)
+    canvas.key(figure, key, len(key))
+    return figure
+
+
+def _remark(track: str | None, seeds: int, planned: int) -> str:
+    count = f"n = {seeds}" + ("" if seeds == planned else f" of {planned}")
+    return f"{track}, {count}" if track else count
+
+
+def _threads(axes: Axes, values: list[dict[int, float]], heights: dict[int, float]) -> None:
+    """Joins a seed's dots in neighbouring rows, while there are few enough to follow."""
+    threads = [
+        ((upper[seed], lower[seed], nan), (index + heights[seed], index + 1 + heights[seed], nan))
+        for index, (upper, lower) in enumerate(pairwise(values))
+        for seed in upper
+        if seed in lower
+    ]
+    if 0 < len(threads) <= _MOST_THREADS:
+        across, down = ([end for thread in threads for end in thread[side]] for side in (0, 1))
+        axes.plot(across, down, color=canvas.RAIL, linewidth=0.35, zorder=1)

@@ -1,0 +1,92 @@
+"""A study's summary, for the terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from rich.cells import cell_len
+
+from nursery_lab.report.text import clip
+from nursery_lab.studies.outcomes import StudyOutcome
+from nursery_lab.studies.report.cells import NOTHING, amount, case, p_value, percent, plain, span, standing
+from nursery_lab.studies.statistics.summary import Summary
+
+T = TypeVar("T")
+
+_MOST = 24
+_MOST_FAULTS = 8
+
+
+def lines(outcome: StudyOutcome, summary: Summary) -> Iterable[str]:
+    parts = [
+        [f"{plain(outcome.title or outcome.name)} ({plain(outcome.stage)})", *_hypothesis(outcome)],
+        list(_cases(outcome) if outcome.checks else _conditions(outcome, summary)),
+        list(_claims(summary)),
+        [*_left_out(summary), *_notices(outcome)],
+        [summary.sentence],
+    ]
+    # ASCII signs, since the terminal may have no others.
+    text = "\n\n".join("\n".join(part) for part in parts if part)
+    return text.replace("\N{MINUS SIGN}", "-").replace(NOTHING, "-").split("\n")
+
+
+def _hypothesis(outcome: StudyOutcome) -> list[str]:
+    return [f"Hypothesis: {plain(outcome.hypothesis)}"] if outcome.hypothesis else []
+
+
+def _conditions(outcome: StudyOutcome, summary: Summary) -> Iterator[str]:
+    rows = [["condition", "track", "runs", outcome.primary, f"{percent(1 - outcome.alpha)} interval", "chance"]]
+    for name, one in list(summary.conditions.items())[:_MOST]:
+        mean = one.measures.get(outcome.primary)
+        estimate = [amount(mean.mean), span(mean.low, mean.high)] if mean else [NOTHING, NOTHING]
+        rows.append([name, one.track or NOTHING, f"{one.counted} of {one.planned}", *estimate, amount(one.chance)])
+    yield from _aligned(rows)
+    yield from _more(list(summary.conditions), _MOST, "conditions")
+
+
+def _cases(outcome: StudyOutcome) -> Iterator[str]:
+    wrong = [row for row in outcome.checks if not row.ok]
+    yield f"As expected: {len(outcome.checks) - len(wrong):,} of {len(outcome.checks):,} cases."
+    for row in wrong[:_MOST]:
+        yield plain(f"Not as expected: {case(row)}: expected {row.expected}; observed {row.observed}")
+    yield from _more(wrong, _MOST, "cases")
+
+
+def _claims(summary: Summary) -> Iterator[str]:
+    claims = summary.claims
+    if len(claims) > _MOST:
+        claims = tuple(sorted(claims, key=lambda claim: claim.status == "supported"))
+    for claim in claims[:_MOST]:
+        interval = "" if claim.low is None else f" ({percent(claim.level)} interval {span(claim.low, claim.high)})"
+        test = f"{', sign test' if claim.method == 'sign' else ''}, adjusted p {p_value(claim.p_adjusted)}"
+        test = ", too few seeds" if claim.method == "none" else test
+        yield f"{standing(claim)}: {plain(claim.statement)}"
+        yield f"  difference {amount(claim.difference)}{interval}{test}"
+    yield from _more(claims, _MOST, "claims")
+
+
+def _left_out(summary: Summary) -> Iterator[str]:
+    runs = [(name, run) for name, one in summary.conditions.items() for run in one.left_out]
+    for name, run in runs[:_MOST_FAULTS]:
+        reason = clip(run.reason or "no reason was recorded", 160)
+        yield plain(f"Left out: {clip(name, 60)}, seed {run.seed}, {run.disposition}: {reason}")
+    yield from _more(runs, _MOST_FAULTS, "runs left out")
+
+
+def _notices(outcome: StudyOutcome) -> Iterator[str]:
+    if outcome.unqualified:
+        yield plain(f"Unqualified: {', '.join(outcome.unqualified)} had not passed on this version.")
+    for label, sentences in (("Amendment", outcome.amendments), ("Warning", outcome.warnings)):
+        yield from (f"{label}: {plain(sentence)}" for sentence in sentences[:_MOST_FAULTS])
+        yield from _more(sentences, _MOST_FAULTS, f"{label.lower()}s")
+
+
+def _more(items: Sequence[T], most: int, what: str) -> Iterator[str]:
+    if len(items) > most:
+        yield f"The report has {len(items) - most:,} more {what}."
+
+
+def _aligned(rows: list[list[str]]) -> Iterator[str]:
+    rows = [[clip(plain(cell), 48) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()

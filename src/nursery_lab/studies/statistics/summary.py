@@ -1,0 +1,86 @@
+"""A study's estimates, claims and decision."""
+
+from collections import Counter
+from typing import Literal
+
+import msgspec
+
+from nursery_lab.studies.outcomes import StudyOutcome
+from nursery_lab.studies.statistics.claims import Claim, judge
+from nursery_lab.studies.statistics.conditions import ConditionSummary, summarise_conditions
+from nursery_lab.studies.statistics.samples import samples_of
+from nursery_lab.studies.statistics.wording import counted
+
+Decision = Literal["supported", "not_supported", "inconclusive"]
+
+
+class Summary(msgspec.Struct, frozen=True, kw_only=True):
+    """There is no decision where there is no rule, or the study is unfinished."""
+
+    conditions: dict[str, ConditionSummary]
+    claims: tuple[Claim, ...]
+    decision: Decision | None
+    sentence: str
+
+
+def summarise(outcome: StudyOutcome) -> Summary:
+    samples = samples_of(outcome)
+    conditions = summarise_conditions(outcome, samples)
+    pending = sum(run.disposition == "pending" for run in outcome.runs)
+    finished = outcome.sealed and not pending
+    claims = judge(outcome, samples, finished) if outcome.runs else ()
+    decision: Decision | None = None
+    if not finished:
+        rest = f", with {pending:,} of {counted(len(outcome.runs), 'run')} still to play" if pending else ""
+        sentence = f"There is no decision: the study is unfinished{rest}."
+    elif outcome.checks:
+        decision, sentence = _by_cases(outcome)
+    elif claims:
+        decision, sentence = _by_claims(claims)
+    else:
+        sentence = f"There is no decision: the study {'states no claim' if outcome.runs else 'holds no runs'}."
+    sentence += _losses(conditions, claims, decision)
+    return Summary(conditions=conditions, claims=claims, decision=decision, sentence=sentence)
+
+
+def _by_cases(outcome: StudyOutcome) -> tuple[Decision, str]:
+    cases = len(outcome.checks)
+    if wrong := sum(not row.ok for row in outcome.checks):
+        return (
+            "not_supported",
+            f"The hypothesis is not supported: {_part(wrong, cases, 'case')} did not go as expected.",
+        )
+    return "supported", f"The hypothesis is supported: {_part(cases, cases, 'case')} went as expected."
+
+
+def _by_claims(claims: tuple[Claim, ...]) -> tuple[Decision, str]:
+    statuses = Counter(claim.status for claim in claims)
+    if wrong := statuses["contradicted"]:
+        which = _part(wrong, len(claims), "claim")
+        return "not_supported", f"The hypothesis is not supported: the seeds contradict {which}."
+    if unsettled := statuses["inconclusive"]:
+        which = _part(unsettled, len(claims), "claim")
+        if unsettled == sum(claim.fragile for claim in claims):
+            return "inconclusive", f"The study is inconclusive: missing results could have overturned {which}."
+        return "inconclusive", f"The study is inconclusive: the seeds do not settle {which}."
+    return "supported", f"The hypothesis is supported: the seeds bear out {_part(len(claims), len(claims), 'claim')}."
+
+
+def _part(some: int, whole: int, noun: str) -> str:
+    if some < whole:
+        return f"{some:,} of its {whole:,} {noun}s"
+    return {1: f"its one {noun}", 2: f"both its {noun}s"}.get(whole, f"all {whole:,} of its {noun}s")
+
+
+def _losses(conditions: dict[str, ConditionSummary], claims: tuple[Claim, ...], decision: Decision | None) -> str:
+    kinds = Counter(sorted(run.disposition for one in conditions.values() for run in one.left_out))
+    if kinds:
+        planned, lost = sum(one.planned for one in conditions.values()), kinds.total()
+        which = ", ".join(f"{n:,} {'on another track' if kind == 'valid' else kind}" for kind, n in kinds.items())
+        account = f" {lost:,} of {counted(planned, 'run')} {'was' if lost == 1 else 'were'} left out ({which})"
+    elif decision and any(claim.lost for claim in claims):
+        account = " Some valid runs gave no value for a claim"
+    else:
+        return ""
+    holds = decision in ("supported", "not_supported")
+    return account + ("; the decision holds even at the worst for what is missing." if holds else ".")
