@@ -92,7 +92,7 @@ def _cases(outcome: StudyOutcome) -> str:
 def _tabular(alignments: str, head: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """A column of long text becomes a paragraph, so that the table keeps to the page."""
     long = [any(len(row[index]) > _LONG for row in rows) for index in range(len(head))]
-    columns = "".join(r"p{0.26\linewidth}" if wraps else kind for kind, wraps in zip(alignments, long, strict=True))
+    columns = "".join(r"p{0.22\linewidth}" if wraps else kind for kind, wraps in zip(alignments, long, strict=True))
 
     def line(row: Iterable[str]) -> str:
         starts = (r"\raggedright " if wraps else "" for wraps in long)

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 Limits = tuple[float, float]
 
-_YES_OR_NO = re.compile(r"(findings|verdicts?)\.[^.]+")
-_SHARES = {"success", "same_message", "chance", "posdis", "bosdis"}
+_YES_OR_NO = re.compile(r"(findings|verdict)\.[^.]+|training\.stuck")
+_SHARES = {"success", "training", "same_message", "accuracy", "posdis", "bosdis"}
 
 
 def is_yes_or_no(measure: str, samples: Iterable[Sequence[float]]) -> bool:

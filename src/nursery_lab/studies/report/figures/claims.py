@@ -12,14 +12,19 @@ from nursery_lab.studies.statistics.comparisons import compare, is_paired
 from nursery_lab.studies.statistics.samples import Samples
 
 _TRUE = "#dcedf8"
-_SIGNS = {"greater": ">", "less": "<", "differs": "\N{NOT EQUAL TO}", "equivalent": "\N{ALMOST EQUAL TO}"}
 
 
 def claims_figure(claims: list[Claim], samples: Samples) -> Figure:
     """`claims` are all of one measure."""
     labels = condition_labels(samples, rows.LABEL_INCHES, rows.LABEL_LINES)
-    sides = [rows.Row(labels.get(claim.condition, "?"), _remark(claim, samples)) for claim in claims]
-    figure, axes = rows.row_figure(sides, f"difference in {claims[0].measure}", key_lines=1)
+    others = [_other(claim, samples) for claim in claims]
+    alike = len(set(others)) == 1
+    sides = [
+        rows.Row(labels.get(claim.condition, "?"), claim.status if alike else f"against {other}: {claim.status}")
+        for claim, other in zip(claims, others, strict=True)
+    ]
+    axis = f"{claims[0].measure} \N{MINUS SIGN} {others[0]}" if alike else f"difference in {claims[0].measure}"
+    figure, axes = rows.row_figure(sides, axis, key_lines=1)
     for index, claim in enumerate(claims):
         differences = compare(samples, claim.condition, claim.measure, claim.against).differences
         rows.dots(axes, differences, [index + height for height in rows.heights(range(len(differences))).values()])
@@ -34,12 +39,11 @@ def claims_figure(claims: list[Claim], samples: Samples) -> Figure:
     return figure
 
 
-def _remark(claim: Claim, samples: Samples) -> str:
+def _other(claim: Claim, samples: Samples) -> str:
     against = claim.against
-    if is_paired(against):
-        against = stand_ins(samples).get(str(against), against)
-    other = against if isinstance(against, str) else f"{against:g}"
-    return f"{_SIGNS[claim.test]} {other}: {claim.status}"
+    if not isinstance(against, str):
+        return f"{against:g}"
+    return stand_ins(samples).get(against, against) if is_paired(against) else against
 
 
 def _shade(axes: Axes, claims: list[Claim]) -> None:

@@ -44,8 +44,8 @@ def _together(bands: dict[str, Band], samples: Samples, level: float) -> Figure:
 def _apart(bands: dict[str, Band], samples: Samples, level: float) -> Figure:
     columns, across = (2, canvas.COLUMN) if len(bands) <= 6 else (4, canvas.PAGE)
     pitch, height = (across - _LEFT) / columns, 0.8
-    labels = condition_labels(samples, pitch - 0.1, 2)
-    title = (max(labels[name].count("\n") for name in bands) + 2) * canvas.LINE + 0.04
+    labels = condition_labels(samples, pitch - 0.1, 3)
+    title = (max(labels[name].count("\n") for name in bands) + 2) * canvas.LINE + 0.08
     step, last = title + height + 0.24, max(band.rounds[-1] for band in bands.values())
     down = ceil(len(bands) / columns) * step + 0.36
     figure = Figure(figsize=(across, down))
@@ -75,8 +75,7 @@ def _curve(axes: Axes, band: Band, colour: str, dashes: str) -> Artist:
     if band.low is not None and band.high is not None:
         axes.fill_between(band.rounds, band.low, band.high, color=colour, alpha=0.22, linewidth=0)
     marker = "o" if len(band.rounds) == 1 else ""
-    pen = {"color": colour, "linestyle": dashes, "linewidth": 1.1, "marker": marker, "markersize": 3}
-    return axes.plot(band.rounds, band.mean, **pen)[0]
+    return axes.plot(band.rounds, band.mean, color=colour, ls=dashes, linewidth=1.1, marker=marker, markersize=3)[0]
 
 
 def _frame(axes: Axes, chance: float | None, last: float) -> bool:

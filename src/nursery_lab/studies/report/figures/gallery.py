@@ -30,7 +30,7 @@ _MOST_ROWS = 20
 def draw(outcome: StudyOutcome, summary: Summary) -> list[Drawing]:
     drawings, made = [], Counter[str]()
     with canvas.house_style():
-        for kind, caption, figure in _figures(outcome, summary):
+        for kind, caption, figure in figures(outcome, summary):
             made[kind] += 1
             name = kind if made[kind] == 1 else f"{kind}-{made[kind]}"
             wide = figure.get_figwidth() > canvas.COLUMN
@@ -38,18 +38,21 @@ def draw(outcome: StudyOutcome, summary: Summary) -> list[Drawing]:
     return drawings
 
 
-def _figures(outcome: StudyOutcome, summary: Summary) -> Iterator[tuple[str, str, Figure]]:
+def figures(outcome: StudyOutcome, summary: Summary) -> Iterator[tuple[str, str, Figure]]:
+    """Each with its kind and caption. They take their look from `house_style`."""
     samples, level = samples_of(outcome), 1 - outcome.alpha
     for measure in featured(outcome):
         shown = clip(plain(measure), 80)
         if any(sample.values(measure) for sample in samples.values()):
-            caption = f"{shown}, a dot for each seed. A seed has the same height in every row."
+            caption = f"{shown}, a dot for each seed. Paired seeds stand at the same height in each row."
             for names in _pages(list(samples)):
                 yield "seeds", caption, seeds_figure(names, samples, summary, measure, level)
-        claims = [claim for claim in summary.claims if claim.measure == measure]
-        if any(claim.seeds for claim in claims):
-            caption = f"Differences in {shown}, seed by seed. A claim is true if the true mean lies in its shading."
-            for some in _pages(claims):
+        caption = f"Differences in {shown}, seed by seed. A claim holds if the true mean lies in its shading."
+        own = [claim for claim in summary.claims if claim.measure == measure]
+        # A margin of equivalence is narrow, and would vanish on an axis with large differences.
+        for equivalence in (True, False):
+            claims = [claim for claim in own if (claim.test == "equivalent") == equivalence]
+            for some in _pages(claims if any(claim.seeds for claim in claims) else []):
                 yield "claims", caption, claims_figure(some, samples)
     bands = {name: curve for name, sample in samples.items() if (curve := band(sample, level))}
     caption = f"Success in training: the mean over seeds, with a {percent(level)} interval at each round."

@@ -40,7 +40,8 @@ def drawable(text: str) -> str:
 
 def fitted(text: str, inches: float, lines: int = 1) -> str:
     """Wrapped, between words where it can be. If that is too long, the last line keeps the end of the text."""
-    rest, done = drawable(text), []
+    rest = drawable(text)
+    done: list[str] = []
     while width(rest) > inches and len(done) < lines - 1:
         most = _fitting(rest, inches)
         gaps = [gap.end() for gap in re.finditer(r"[ ,;/]+", rest[: most + 1]) if gap.end() > most / 3]

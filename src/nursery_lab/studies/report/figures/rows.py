@@ -15,7 +15,7 @@ from nursery_lab.studies.report.figures import canvas
 from nursery_lab.studies.report.figures.labels import fitted, width
 
 LABEL_INCHES = 1.45
-LABEL_LINES = 2
+LABEL_LINES = 3
 _SMALL = 6.5
 _GAP = 0.09
 
@@ -32,7 +32,7 @@ def row_figure(rows: Sequence[Row], axis: str, key_lines: int) -> tuple[Figure, 
     """Row `i` is centred on y = i, from the top."""
     scale = _SMALL / canvas.POINTS
     remarks = [fitted(row.remark, LABEL_INCHES / scale, 2) for row in rows]
-    left = max(*(width(row.label) for row in rows), *(width(remark) * scale for remark in remarks)) + _GAP + 0.03
+    left = max(*(width(row.label) for row in rows), *(width(remark) * scale for remark in remarks)) + _GAP + 0.05
     lines = [(row.label.count("\n") + 1, remark.count("\n") + 1) for row, remark in zip(rows, remarks, strict=True)]
     pitch = max(max(map(sum, lines)) * canvas.LINE + 0.07, min(0.7, 1.7 / len(rows)))
     across = canvas.COLUMN - left - 0.12
@@ -47,7 +47,7 @@ def row_figure(rows: Sequence[Row], axis: str, key_lines: int) -> tuple[Figure, 
         place = (-_GAP / across, index + (above - under) / 2 * canvas.LINE / pitch)
         axes.text(*place, row.label, ha="right", va="bottom", transform=axes.get_yaxis_transform())
         grey = {"color": canvas.SOFT, "fontsize": _SMALL, "transform": axes.get_yaxis_transform()}
-        axes.text(*place, remark, grey, ha="right", va="top")
+        axes.text(place[0], place[1] + 0.02 / pitch, remark, grey, ha="right", va="top")
     return figure, axes
 
 

@@ -1,0 +1,214 @@
+import json
+
+import msgspec
+import numpy as np
+import pytest
+from study_rig import MEASURE, outcome_of, runs_of
+
+from nursery_lab.studies.outcomes import CheckRow
+from nursery_lab.studies.statistics.curves import band
+from nursery_lab.studies.statistics.samples import samples_of
+from nursery_lab.studies.statistics.summary import summarise
+
+ABOVE_CHANCE = {"test": "greater", "against": "chance"}
+AT_CHANCE = {"test": "equivalent", "against": "chance", "margin": 0.02}
+LISTENING = "findings.listening"
+
+
+def around(mean, seeds=20, spread=0.01):
+    return list(mean + spread * np.linspace(-1, 1, seeds))
+
+
+def claim_of(values, rule, **fields):
+    (claim,) = summarise(outcome_of(values, rule, **fields)).claims
+    return claim
+
+
+def test_a_paired_difference_matches_rs_t_test_on_students_sleep_data():
+    # t.test(paired = TRUE): t = -4.0621 on 9 degrees of freedom, p = 0.002833, from -2.4598858 to -0.7001142.
+    first = [0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]
+    second = [1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4]
+    outcome = outcome_of({"a": first, "b": second}, {"test": "differs", "against": "b"}, primary="hours")
+    shuffled = msgspec.structs.replace(outcome, runs=outcome.runs[9::-1] + outcome.runs[10:])
+    (claim,) = summarise(shuffled).claims
+    assert (claim.difference, claim.low, claim.high) == pytest.approx((-1.58, -2.4598858, -0.7001142))
+    assert claim.p == pytest.approx(0.002833, abs=1e-6)
+    assert claim.effect.value == pytest.approx(-4.0621 / 10**0.5, abs=1e-4)
+    assert (claim.status, claim.method, claim.seeds_needed.basis) == ("supported", "t", "observed_effect")
+
+
+@pytest.mark.parametrize(
+    ("test", "margin", "mean", "status"),
+    [
+        ("greater", 0.1, 0.7, "supported"),
+        ("greater", 0.1, 0.6, "inconclusive"),
+        ("greater", 0.1, 0.55, "contradicted"),
+        ("less", 0.1, 0.3, "supported"),
+        ("less", 0.1, 0.45, "contradicted"),
+        ("differs", 0.1, 0.3, "supported"),
+        ("differs", 0.1, 0.52, "contradicted"),
+        ("differs", 0.0, 0.5, "inconclusive"),
+        ("equivalent", 0.1, 0.52, "supported"),
+        ("equivalent", 0.1, 0.6, "inconclusive"),
+        ("equivalent", 0.1, 0.3, "contradicted"),
+        ("equivalent", 0.0, 0.5, "inconclusive"),
+    ],
+)
+def test_each_test_heeds_its_side_and_its_margin(test, margin, mean, status):
+    summary = summarise(outcome_of({"a": around(mean)}, {"test": test, "against": 0.5, "margin": margin}))
+    assert summary.claims[0].status == status
+    assert summary.decision == status.replace("contradicted", "not_supported")
+
+
+def test_noise_around_chance_is_not_equivalence():
+    assert claim_of({"a": around(0.2, 6, spread=0.15)}, AT_CHANCE).status == "inconclusive"
+    assert claim_of({"a": around(0.2, 6)}, AT_CHANCE).status == "supported"
+
+
+def test_chance_is_each_runs_own():
+    runs = (*runs_of("two", around(0.5), chance=0.5), *runs_of("five", around(0.5), chance=0.2))
+    claims = summarise(outcome_of({"two": [], "five": []}, AT_CHANCE, runs=runs)).claims
+    assert [claim.status for claim in claims] == ["supported", "contradicted"]
+
+
+def test_holms_correction_runs_across_rules():
+    values, rule = {"a": around(0.203), "b": around(0.2)}, ABOVE_CHANCE | {"conditions": ["a"]}
+    alone = claim_of(values, rule)
+    together = summarise(outcome_of(values, rule, *[ABOVE_CHANCE | {"conditions": ["b"]}] * 2)).claims[0]
+    assert (alone.status, together.status) == ("supported", "inconclusive")
+    assert together.p_adjusted == pytest.approx(3 * alone.p)
+
+
+@pytest.mark.parametrize(("seeds", "status"), [(2, "inconclusive"), (4, "inconclusive"), (5, "supported")])
+def test_a_constant_needs_enough_seeds_and_says_what_it_shows(seeds, status):
+    claim = claim_of({"oracle": [1.0] * seeds}, {"test": "greater", "against": 0.99})
+    assert (claim.status, claim.method, claim.p, claim.effect) == (status, "sign", 0.5**seeds, None)
+    assert "median" in claim.notes[0]
+    assert (claim.low is None) == (status == "inconclusive")
+
+
+def test_yes_on_every_seed_is_not_certainty():
+    summary = summarise(outcome_of({"a": [1] * 20}, {"test": "greater", "against": 0.99}, primary=LISTENING))
+    mean = summary.conditions["a"].measures[LISTENING]
+    assert (mean.method, mean.low, mean.high) == ("binomial", pytest.approx(0.025 ** (1 / 20)), 1)
+    assert (summary.decision, summary.claims[0].p) == ("inconclusive", pytest.approx(0.99**20))
+
+
+def test_any_measure_that_is_only_ever_zero_or_one_gets_exact_tests():
+    claim = claim_of({"a": [1] * 9 + [0], "b": [0] * 10}, {"test": "greater", "against": "b"}, primary="solved")
+    assert (claim.method, claim.status, claim.difference) == ("paired_exact", "supported", 0.9)
+
+
+@pytest.mark.parametrize("values", [[0.9], [None, None], [float("nan"), float("inf")], ["failed", "aborted"]])
+@pytest.mark.parametrize("primary", [MEASURE, LISTENING])
+def test_one_seed_or_none_settles_nothing(values, primary):
+    summary = summarise(outcome_of({"a": values}, ABOVE_CHANCE, primary=primary))
+    assert (summary.decision, summary.claims[0].method, summary.claims[0].low) == ("inconclusive", "none", None)
+    assert json.loads(msgspec.json.encode(summary))["conditions"]["a"]["planned"] == len(values)
+
+
+def test_runs_that_are_not_valid_are_listed_and_reach_no_estimate():
+    *valid, invalid = runs_of("a", [*around(0.9), "invalid"])
+    runs = (*valid, msgspec.structs.replace(invalid, measures={MEASURE: 0.0}))
+    summary = summarise(outcome_of({"a": []}, ABOVE_CHANCE, runs=runs))
+    condition = summary.conditions["a"]
+    assert condition.measures[MEASURE].mean == pytest.approx(0.9)
+    assert [(run.seed, run.reason) for run in condition.left_out] == [(21, "made to be invalid")]
+    assert (condition.counted, condition.dispositions) == (20, {"invalid": 1, "valid": 20})
+    assert summary.decision == "supported"
+    assert "1 of 21 runs was left out (1 invalid); the decision holds" in summary.sentence
+
+
+def test_a_study_that_lost_nothing_speaks_of_no_loss():
+    summary = summarise(outcome_of({"a": around(0.9)}, ABOVE_CHANCE))
+    assert summary.sentence == "The hypothesis is supported: the seeds bear out its one claim."
+
+
+@pytest.mark.parametrize("loss", ["aborted", "failed", "unfinished", None])
+@pytest.mark.parametrize(
+    ("values", "rule"),
+    [
+        (around(0.2), AT_CHANCE),
+        ([1.0] * 20, {"test": "greater", "against": 0.99}),
+        (around(0.9), {"test": "greater", "against": 0.92}),
+    ],
+)
+def test_a_loss_that_could_have_changed_the_decision_leaves_it_open(values, rule, loss):
+    assert summarise(outcome_of({"a": values}, rule)).decision != "inconclusive"
+    summary = summarise(outcome_of({"a": [*values, loss]}, rule))
+    assert (summary.decision, summary.claims[0].fragile, summary.claims[0].lost) == ("inconclusive", True, (21,))
+    assert "could have overturned" in summary.sentence
+
+
+def test_any_loss_could_change_a_measure_without_limits():
+    values, rule = {"a": [*around(0.9), "aborted"]}, {"test": "greater", "against": 0.2}
+    assert claim_of(values, rule).status == "supported"
+    assert claim_of(values, rule, primary="entropy_bits").fragile
+
+
+@pytest.mark.parametrize("measure", ["forecast.mask.gain_over.chance", "metrics.rounds_to_convention"])
+def test_values_between_zero_and_one_do_not_make_a_measure_a_share(measure):
+    assert claim_of({"a": [*around(0.9), "aborted"]}, {"test": "greater", "against": 0}, primary=measure).fragile
+
+
+def test_extremes_on_opposite_sides_do_not_pass_for_a_difference():
+    values = {"a": [1] * 8 + ["aborted"] * 60}
+    assert claim_of(values, {"test": "differs", "against": 0.5}, primary=LISTENING).fragile
+
+
+def test_a_lost_seed_breaks_its_pair_and_shifts_no_other():
+    luck = np.random.default_rng(0).uniform(0, 0.3, 20)
+    control = ["failed", *luck[1:]]
+    claim = claim_of({"a": luck + 0.6, "b": control}, {"test": "greater", "against": "b"})
+    assert (claim.seeds, claim.lost, claim.method, claim.difference) == (19, (1,), "sign", pytest.approx(0.6))
+
+
+def test_seeds_planned_for_one_side_only_are_not_losses():
+    claim = claim_of({"a": around(0.9, 12), "b": around(0.2, 10)}, {"test": "greater", "against": "b"})
+    assert (claim.seeds, claim.lost, claim.status) == (10, (), "supported")
+    assert "2 seeds planned for only one" in claim.notes[0]
+
+
+def test_tracks_are_never_pooled():
+    stray = msgspec.structs.replace(next(runs_of("a", [0.0], track="pretrained")), seed=99)
+    runs = (*runs_of("a", around(0.9)), stray, *runs_of("b", around(0.2, spread=0.02), track="control"))
+    summary = summarise(outcome_of({"a": [], "b": []}, {"test": "greater", "against": "b"}, runs=runs))
+    condition = summary.conditions["a"]
+    assert (condition.track, condition.measures[MEASURE].mean) == ("ungrounded", pytest.approx(0.9))
+    assert "pretrained" in condition.left_out[0].reason
+    assert "A comparison with a control: ungrounded against control." in summary.claims[0].notes
+
+
+@pytest.mark.parametrize(("last", "sealed"), [("pending", False), ("pending", True), (0.9, False)])
+def test_an_unfinished_study_settles_nothing(last, sealed):
+    summary = summarise(outcome_of({"a": [*around(0.9), last]}, ABOVE_CHANCE, sealed=sealed))
+    assert (summary.decision, summary.claims[0].status) == (None, "inconclusive")
+    assert "unfinished" in summary.sentence
+    assert not summary.conditions["a"].left_out
+
+
+def test_without_a_rule_there_are_estimates_and_no_decision():
+    summary = summarise(outcome_of({"a": [1.0, 0.99, 0.7]}))
+    assert (summary.decision, summary.claims, summary.conditions["a"].measures[MEASURE].high) == (None, (), 1)
+
+
+@pytest.mark.parametrize(
+    ("oks", "sealed", "decision"),
+    [
+        ([True, True], True, "supported"),
+        ([True, False], True, "not_supported"),
+        ([True], False, None),
+        ([], True, None),
+    ],
+)
+def test_a_check_study_needs_every_case(oks, sealed, decision):
+    checks = tuple(CheckRow("flip", "caught", "caught" if ok else "missed", ok) for ok in oks)
+    assert summarise(outcome_of({}, checks=checks, sealed=sealed)).decision == decision
+
+
+def test_a_band_keeps_the_same_seeds_behind_every_point():
+    curves = [((10, 0.2), (20, 0.4), (30, 0.9)), ((10, 0.4), (20, 0.6))]
+    runs = [msgspec.structs.replace(run, curve=one) for run, one in zip(runs_of("a", [1, 1]), curves, strict=True)]
+    curve = band(samples_of(outcome_of({}, runs=tuple(runs)))["a"], 0.5)
+    assert (list(curve.rounds), list(curve.mean)) == ([10, 20], pytest.approx([0.3, 0.5]))
+    assert list(curve.high) == pytest.approx([0.4, 0.6])  # t on one degree of freedom has its quartile at 1
