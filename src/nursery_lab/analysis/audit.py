@@ -7,6 +7,7 @@ import numpy as np
 
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.lexicon import Claim, Term, Use
+from nursery_lab.core.marks import mark_name
 from nursery_lab.core.objects import Catalogue
 
 _LEAST_LIFT = 0.25
@@ -30,10 +31,6 @@ class Gloss:
     term: Term
     senses: tuple[Sense, ...]
     share: float
-
-
-def mark_name(mark: int) -> str:
-    return f"S{mark + 1:02d}" if mark >= 0 else "·"
 
 
 def term_name(term: Term) -> str:

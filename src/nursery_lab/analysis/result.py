@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from nursery_lab.analysis.agreement import Fork
+from nursery_lab.analysis.calls import Calls, model_calls, residual_routes
 from nursery_lab.analysis.codes import agreement, usual_messages
 from nursery_lab.analysis.curves import Curve, learning_curves
 from nursery_lab.analysis.episodes import DIRECTIONS, Probes, is_reference_game, read_probes
@@ -48,6 +49,8 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     key: str | None
     refusals: dict[str, dict[str, int]] = {}
     alerts: list[Alert] = []
+    models: dict[str, Calls] = {}
+    residual_routes: list[str] = []
     metrics: dict[str, dict[str, Score]] | None = None
     forecasts: dict[str, list[Forecast]] | None = None
     forks: list[Fork] | None = None
@@ -104,6 +107,8 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         findings=findings,
         verdict=verdict(findings) if disposition == "valid" and is_reference_game(record) else None,
         refusals=_refusals(record),
+        models=model_calls(record),
+        residual_routes=residual_routes(record),
         alerts=[Alert.of(entry.body) for entry in record.entries(RUN_LOG, kind="alert")],
         metrics={way: language_metrics(record, trial, way, curves.get(way)) for way in trial.ways} if trial else None,
         forecasts=forecasts,

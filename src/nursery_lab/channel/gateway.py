@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from nursery_lab.core.play import Heard, Outcome, Refusal, Step, Turn
 from nursery_lab.evidence.layout import Ref
 from nursery_lab.records.entries import Letter, Place
 from nursery_lab.records.recorder import Recorder
+
+if TYPE_CHECKING:
+    from nursery_lab.channel.broker import Broker
 
 
 @dataclass(frozen=True)
@@ -50,8 +53,15 @@ class _Asked(NamedTuple):
 
 class Gateway:
     def __init__(
-        self, seats: Mapping[str, Seat], carriers: Mapping[str, Carrier], recorder: Recorder, retries: int, pace: Pace
+        self,
+        seats: Mapping[str, Seat],
+        carriers: Mapping[str, Carrier],
+        recorder: Recorder,
+        retries: int,
+        pace: Pace,
+        brokers: Mapping[str, "Broker"] | None = None,
     ) -> None:
+        self._brokers = brokers or {}
         self._seats = seats
         self._carriers = carriers
         self._recorder = recorder
@@ -108,13 +118,14 @@ class Gateway:
         """The one retry loop. Returns each seat's note and public move."""
         carrier = self._carriers[step.channel] if step.sends else None
         moves, pending = {}, {str(one.place.seat): one for one in asked}
+        refusals: dict[str, frames.Refuse] = {}
         for attempt in range(self._retries + 1):
-            final, refusals = attempt == self._retries, {}
+            final, earlier, refusals = attempt == self._retries, refusals, {}
             self._post({name: frames.Play(one.turn) for name, one in pending.items()})
-            for name, one in pending.items():
-                due = frames.Receipt(digest(one.turn), tuple(str(letter.stamp.data) for letter in one.inbox))
-                played = self._seats[name].collect(frames.Played)
-                self._check(one.place, due, played.receipt, [letter.stamp.ref for letter in one.inbox])
+            # All are heard out before any model is asked, so that no seat's time runs out meanwhile.
+            for name, answer in [(name, self._collect(name, one)) for name, one in pending.items()]:
+                one = pending[name]
+                played = self._consult(one, answer, earlier, final) if isinstance(answer, frames.Consult) else answer
                 ruling = rule(played, one.turn, carrier)
                 moves[name] = {} if "bad_note" in ruling.faults else played.note, ruling.public
                 if ruling.faults:
@@ -127,6 +138,25 @@ class Gateway:
             self.ask_all(refusals, frames.Done)
             pending = {name: pending[name] for name in refusals}
         return list(moves.values())
+
+    def _collect(self, name: str, one: _Asked) -> frames.Played | frames.Consult:
+        due = frames.Receipt(digest(one.turn), tuple(str(letter.stamp.data) for letter in one.inbox))
+        seat = self._seats[name]
+        answer = seat.collect(frames.Consult) if name in self._brokers else seat.collect(frames.Played)
+        self._check(one.place, due, answer.receipt, [letter.stamp.ref for letter in one.inbox])
+        return answer
+
+    def _consult(
+        self, one: _Asked, asking: frames.Consult, refused: Mapping[str, frames.Refuse], final: bool
+    ) -> frames.Played:
+        name, turn = str(one.place.seat), one.turn
+        live = np.ones(turn.episodes, bool) if turn.live is None else turn.live
+        due = refused[name].refusal.rows if name in refused else live
+        replies = self._brokers[name].answer(one.place, turn, due, asking.requests, final=final)
+        self._seats[name].post(frames.Answer(replies))
+        played = self._seats[name].collect(frames.Played)
+        self._recorder.diagnoses(one.place, played.diagnoses, final=final)
+        return played
 
     def ask_all(self, requests: Mapping[str, frames.Request], reply: type[frames.R]) -> dict[str, frames.R]:
         """Put requests to several seats, on the beat."""
@@ -151,6 +181,8 @@ class Gateway:
             due = frames.Receipt(digest(requests[name].outcomes))
             where = Place(place.phase, place.round, place.step, seat=name)
             self._check(where, due, receipt, [recorded for _, recorded in shares[name]])
+            if name in self._brokers:
+                self._brokers[name].told(requests[name].outcomes)
 
     def gather_claims(self, place: Place, request: frames.Learn | frames.StateLexicon) -> None:
         """Have every seat learn, or state its whole lexicon, and record what it claims."""

@@ -21,12 +21,20 @@ def rule(played: Played, turn: Turn, carrier: Carrier | None) -> Ruling:
     empty = None if turn.verb == "reflect" else _empty(carrier, episodes)
     if reason := _fault_of_whole(played, turn):
         return Ruling(empty, {reason: np.ones(episodes, bool)})
+    diagnosed: dict[Reason, Array] = {}
+    for one in played.diagnoses:
+        if one.reason:
+            diagnosed[one.reason] = diagnosed.get(one.reason, False) | (np.arange(episodes) == one.episode)
     if played.public is None or empty is None:
-        return Ruling(None, {})
+        return Ruling(None, diagnosed)
     ruling = carrier.rule(played.public, episodes) if carrier else _rule_action(played.public, turn)
     if turn.live is not None and ruling.public is not None:
         ruling.public[~turn.live] = empty[~turn.live]
     faults = {why: rows if turn.live is None else rows & turn.live for why, rows in ruling.faults.items()}
+    if diagnosed and ruling.public is not None:  # the true cause, where a model's reply gave no move
+        known = np.any(list(diagnosed.values()), axis=0)
+        ruling.public[known] = empty[known]
+        faults = diagnosed | {why: (rows & ~known) | diagnosed.get(why, False) for why, rows in faults.items()}
     return Ruling(ruling.public, {why: rows for why, rows in faults.items() if rows.any()})
 
 

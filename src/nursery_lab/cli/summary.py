@@ -35,6 +35,14 @@ def _overview(result: Result) -> Iterator[str]:
         yield f"Warning: the gateway refused moves of learner {seat}: {counts}."
     if result.refusals:
         yield "A refused move becomes the empty move once its retries are spent. The report lists the attempts."
+    for seat, one in result.models.items():
+        tokens, cost = one.prompt_tokens + one.completion_tokens, f", costing {one.cost:,.2f}" if one.cost else ""
+        yield f"{seat.upper()} ({one.model}): {one.calls:,} calls, {one.clean:,} clean; {tokens:,} tokens{cost}."
+        if any(one.failures.values()):
+            counts = ", ".join(f"{whose} {sum(kinds.values()):,}" for whose, kinds in one.failures.items())
+            yield f"  Failures: {counts}. {one.lost:,} of {one.moves:,} moves were lost."
+            yield from (f"  First: {detail}" for detail in one.diagnoses[:1])
+    yield from result.residual_routes
     for alert in result.alerts:
         if alert.action != "log":
             yield f"Alert ({alert.monitor}) at round {alert.round:,}: {alert.reason}."

@@ -6,6 +6,7 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 
 from nursery_lab.core.arrays import Array, Arrays, digest
+from nursery_lab.core.consulting import Diagnosis, ModelReply, ModelRequest
 from nursery_lab.core.learner import Provenance, Setup
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.play import Outcome, Refusal, Turn
@@ -34,6 +35,12 @@ class Start(Frame, frozen=True):
 
 class Play(Frame, frozen=True):
     turn: Turn
+
+
+class Answer(Frame, frozen=True):
+    """The replies to a `Consult`, in its order."""
+
+    replies: tuple[ModelReply, ...]
 
 
 class Refuse(Frame, frozen=True):
@@ -78,6 +85,14 @@ class Played(Frame, frozen=True):
     public: Array | None
     note: Arrays
     unsendable: str | None = None
+    diagnoses: tuple[Diagnosis, ...] = ()
+
+
+class Consult(Frame, frozen=True):
+    """What a learner that asks a model gives for a `Play`. Its move follows the `Answer`."""
+
+    receipt: Receipt
+    requests: tuple[ModelRequest, ...]
 
 
 class Loaded(Frame, frozen=True):
@@ -104,8 +119,8 @@ class Failed(Frame, frozen=True):
     bad_input: bool = False
 
 
-Request = Load | Start | Play | Refuse | Settle | Learn | StateLexicon | Snapshot | Restore
-Reply = Receipt | Played | Loaded | Claims | State | Done | Failed
+Request = Load | Start | Play | Answer | Refuse | Settle | Learn | StateLexicon | Snapshot | Restore
+Reply = Receipt | Played | Consult | Loaded | Claims | State | Done | Failed
 
 R = TypeVar("R", bound=Frame)
 

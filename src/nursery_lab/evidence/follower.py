@@ -43,6 +43,14 @@ class Follower:
         self.remaining -= 1
         return Stamp(Ref(log, seq, leaf_hash(row.body).hex()), made["data"])
 
+    def next_data(self, log: str, kind: str) -> bytes:
+        """The data of the log's next stored entry, which play needs as an input. Raises `Mismatch`."""
+        seq = self._next[log]
+        row = self._reader.row(log, seq) if seq < self._sizes[log] else None
+        if row is None or _content(row.body)["kind"] != kind:
+            raise Mismatch(log, seq, (_content(row.body), row.data) if row else None, ({"kind": kind}, None))
+        return row.data or b""
+
     def finish(self) -> None:
         """Raises `Mismatch` if a stored entry was never made again."""
         for log, seq in self._next.items():

@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 
 from nursery_lab import learners
-from nursery_lab.core import frames, kinds
+from nursery_lab.core import frames
 from nursery_lab.core.arrays import digest
 from nursery_lab.core.errors import Aborted, BadInput
-from nursery_lab.core.learner import Learner
+from nursery_lab.lab.consulting import built_in_learner
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.home import home
 from nursery_lab.lab.manifest import software
@@ -22,9 +22,7 @@ from nursery_lab.seats.process import ProcessSeat
 def compile_cache(experiment: Experiment, seat: str) -> Path | None:
     """It is made from shapes and options alone, so it holds nothing of any run's seed."""
     load = experiment.loads[seat]
-    if load.kind not in kinds.built_in("learners"):
-        return None
-    if not getattr(kinds.find("learners", load.kind, Learner, load.key), "compiles", False):
+    if not getattr(built_in_learner(load), "compiles", False):
         return None
     setup = experiment.setup(seat)
     setup = msgspec.structs.replace(setup, seed=0, rounds=min(setup.rounds, 1))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from nursery_lab.analysis.thresholds import choose_thresholds
+from nursery_lab.channel.budget import BudgetOptions
 from nursery_lab.channel.edits import offered
 from nursery_lab.core import frames, kinds, seeds
 from nursery_lab.core.carrier import Carrier
@@ -18,6 +19,8 @@ from nursery_lab.engine.babysitter.options import BabySitterOptions
 from nursery_lab.engine.probes import plan_probes
 from nursery_lab.engine.schedule import Schedule, ScheduleOptions, seat_names
 from nursery_lab.lab.anchoring_options import AnchorOptions
+from nursery_lab.lab.consulting import Consultant, find_consultants
+from nursery_lab.lab.estimating import is_affordable, probe_plans
 
 DEFAULT_KINDS = {"world": "reference", "channel": "tokens", "learner": "neural"}
 
@@ -37,6 +40,7 @@ class TopOptions(Options):
     thresholds: dict[str, Any] = {}
     babysitter: dict[str, Any] = {}
     anchor: dict[str, Any] = {}
+    budget: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class Experiment:
     resolved: dict[str, Any]
     files: dict[str, File]
     babysitter: BabySitterOptions
+    budget: BudgetOptions
+    consultants: dict[str, Consultant]
 
     def setup(self, seat: str) -> Setup:
         return Setup(
@@ -99,30 +105,46 @@ class _Files:
 
 
 def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
-    top = parse(TopOptions, values, "")
-    files = _Files(opener)
+    top, files = parse(TopOptions, values, ""), _Files(opener)
+    experiment = _build(top, files, {})
+    if not experiment.consultants:
+        return experiment
+    for tests in list(probe_plans(experiment)):  # if none fits, the run will pause at its cap
+        if is_affordable(experiment := _build(top, files, tests)):
+            break
+    return experiment
+
+
+def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experiment:
+    """`tests` are defaults for the schedule."""
     world_class, world_options, world_table = _part("worlds", World, "world", "kind", top.world, files)
     world: World = world_class(world_options, seeds.stream(top.seed, "split"))
     carriers, tables = {}, {}
     for name, table in {**world.channels, "talk": top.channel}.items():
         carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
         carriers[name] = carrier_class(options)
-    schedule = Schedule(parse(ScheduleOptions, top.schedule, "schedule"), world)
+    loads = _loads(top.learner, seat_names(world), files)
+    consultants = find_consultants(loads, files)
+    usual = {key: value for one in consultants.values() for key, value in one.learner.schedule.items()}
+    schedule = Schedule(parse(ScheduleOptions, {**usual, **tests, **top.schedule}, "schedule"), world)
     plan_probes(world, schedule.options, edits := offered(carriers.values()))
     if schedule.control and schedule.control.name not in edits:
         raise BadInput(f'schedule.control is "{schedule.control.name}", which this carrier cannot do. Use "mute".')
     anchor = parse(AnchorOptions, top.anchor, "anchor")
     babysitter = parse(BabySitterOptions, top.babysitter, "babysitter")
-    loads = _loads(top.learner, seat_names(world), files)
+    budget = parse(BudgetOptions, top.budget, "budget")
     resolved = top.model_dump(mode="json") | {
         "world": world_table,
         "channel": tables["talk"],
         "schedule": schedule.options.model_dump(mode="json"),
         "babysitter": babysitter.model_dump(mode="json"),
+        "budget": budget.model_dump(mode="json"),
         "anchor": anchor.model_dump(mode="json"),
         "thresholds": choose_thresholds(top.thresholds, world.chance).model_dump(mode="json"),
     }
-    return Experiment(top, world, carriers, schedule, anchor, loads, resolved, files.opened, babysitter)
+    return Experiment(
+        top, world, carriers, schedule, anchor, loads, resolved, files.opened, babysitter, budget, consultants
+    )
 
 
 def _part(

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from nursery_lab.channel.budget import Suspended
 from nursery_lab.core.causes import describe
 from nursery_lab.core.errors import Aborted, Interrupted, Invalid
 from nursery_lab.engine import phases
@@ -58,6 +59,10 @@ def _finish(
     except (Aborted, Invalid) as error:
         room.recorder.seal("aborted" if isinstance(error, Aborted) else "invalid", str(error))
         return
+    except Suspended as stop:
+        room.recorder.event("paused", {"round": room.recorder.rounds_played - 1, "reason": str(stop)})
+        room.recorder.checkpoint()
+        raise
     if experiment.top.replay:
         room.recorder.checkpoint()
         again = replay_alone if experiment.top.replay == "solo" else replay_together

@@ -49,6 +49,11 @@ def compose(
         operator=experiment.top.operator or operator,
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         software=software(),
+        prompts={
+            f"{seat}.{name}": hashed
+            for seat, one in experiment.consultants.items()
+            for name, hashed in one.prompt_hashes().items()
+        },
     )
     return manifest, [file.content for file in experiment.files.values()] + ([catalogue] if catalogue else [])
 

@@ -10,6 +10,7 @@ from nursery_lab.core.errors import Aborted, BadInput, Invalid
 from nursery_lab.engine import phases
 from nursery_lab.evidence.follower import Mismatch
 from nursery_lab.evidence.layout import DATABASE
+from nursery_lab.lab.consulting import brokers
 from nursery_lab.lab.differences import Difference, explain
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.manifest import software
@@ -88,10 +89,11 @@ def _replay(
     recorder = Rerecorder(record, moment, end)
     stored, difference = recorder.follower.remaining, None
     try:
-        with seated(experiment, make_seat, paced=False) as (seats, _):
+        with brokers(experiment, live=False) as brokered, seated(experiment, make_seat, paced=False) as (seats, _):
             try:
                 start = start_at(moment, record, experiment, seats)
-                phases.play_phases(furnish(experiment, seats, recorder, paced=False), experiment.schedule, start, watch)
+                room = furnish(experiment, seats, recorder, brokered, paced=False)
+                phases.play_phases(room, experiment.schedule, start, watch)
             except (CaughtUp, Aborted, Invalid) as stop:
                 if not isinstance(stop, CaughtUp) and recorder.follower.remaining:
                     return Replay(False, _failed(stop), moment.round, stored - recorder.follower.remaining)

@@ -13,6 +13,7 @@ from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.evidence.lock import FolderInUse, locked
 from nursery_lab.evidence.notes import Signer
 from nursery_lab.lab.anchoring import check_anchoring
+from nursery_lab.lab.consulting import brokers
 from nursery_lab.lab.control_request import Request, enter
 from nursery_lab.lab.differences import explain
 from nursery_lab.lab.experiment import Experiment
@@ -87,7 +88,7 @@ def _play_from(
     watch: phases.Watcher,
     asked: Request,
 ) -> None:
-    with recording(folder, experiment, signer, origin) as live, ExitStack() as reading:
+    with brokers(experiment) as brokered, recording(folder, experiment, signer, origin) as live, ExitStack() as reading:
         record = reading.enter_context(open_record(folder))
         recovery: dict[str, Any] = {"round": moment.round, "reason": _why(record), "software": software()}
         asked, sitter = asked.signed(record.manifest.operator), _sitter_at(moment, record, experiment)
@@ -100,14 +101,12 @@ def _play_from(
             live.checkpoint()
             return live
 
-        with seated(experiment, seat_maker(choose_isolation(record.manifest.isolation), experiment, folder)) as (
-            seats,
-            _,
-        ):
+        make_seat = seat_maker(choose_isolation(record.manifest.isolation), experiment, folder)
+        with seated(experiment, make_seat) as (seats, _):
             start = start_at(moment, record, experiment, seats)
             recorder = Rerecorder(record, moment, go_on)
             recovery["repeated"] = recorder.follower.remaining
-            play_to_seal(folder, experiment, furnish(experiment, seats, recorder), start, watch, sitter)
+            play_to_seal(folder, experiment, furnish(experiment, seats, recorder, brokered), start, watch, sitter)
 
 
 def _sitter_at(moment: Moment, record: Record, experiment: Experiment) -> BabySitter:

@@ -11,6 +11,7 @@ from nursery_lab.core.errors import Aborted, BadInput
 from nursery_lab.engine import phases
 from nursery_lab.evidence.lock import FolderInUse, locked
 from nursery_lab.lab.anchoring import check_anchoring
+from nursery_lab.lab.consulting import brokers
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.finishing import babysitter, play_to_seal, recording
 from nursery_lab.lab.home import operator_signer
@@ -39,6 +40,7 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
     isolation, signer = choose_isolation(experiment.top.isolation), operator_signer()
     check_anchoring(experiment.anchor)
     with (
+        brokers(experiment) as brokered,
         seated(experiment, make_seat or seat_maker(isolation, experiment, folder)) as (seats, loaded),
         ExitStack() as stack,
     ):
@@ -61,7 +63,7 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
             recorder.seal("aborted", failure)
             return
         recorder.checkpoint()
-        room = furnish(experiment, seats, recorder)
+        room = furnish(experiment, seats, recorder, brokered)
         play_to_seal(folder, experiment, room, phases.Start(first), watch, babysitter(experiment))
 
 

@@ -13,6 +13,7 @@ from nursery_lab.core.errors import Aborted, BadInput
 from nursery_lab.engine import phases
 from nursery_lab.engine.loop import Room
 from nursery_lab.lab.compiling import compile_cache
+from nursery_lab.lab.consulting import Brokers
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.home import home
 from nursery_lab.records.recorder import Recorder
@@ -55,7 +56,8 @@ def seat_maker(isolation: str, experiment: Experiment, folder: Path) -> SeatMake
 
 def _process_seat(experiment: Experiment, name: str, seconds: float) -> ProcessSeat:
     compiled = compile_cache(experiment, name)
-    return ProcessSeat(name, seconds, jax_settings(str(compiled)) if compiled else None)
+    no_keys = {key: "" for one in experiment.consultants.values() if (key := one.options.api_key_env)}
+    return ProcessSeat(name, seconds, no_keys | (jax_settings(str(compiled)) if compiled else {}))
 
 
 def _is_data(key: str) -> bool:
@@ -84,8 +86,8 @@ def start_learners(experiment: Experiment, seats: Seats) -> phases.Snapshots:
     return {name: reply.state for name, reply in replies.items()}
 
 
-def furnish(experiment: Experiment, seats: Seats, recorder: Recorder, *, paced: bool = True) -> Room:
+def furnish(experiment: Experiment, seats: Seats, recorder: Recorder, brokers: Brokers, *, paced: bool = True) -> Room:
     options = experiment.schedule.options
     pace = Pace(options.pace_seconds if paced else None)
-    gateway = Gateway(seats, experiment.carriers, recorder, options.retries, pace)
+    gateway = Gateway(seats, experiment.carriers, recorder, options.retries, pace, brokers(recorder))
     return Room(experiment.top.seed, experiment.world, seats, gateway, recorder)

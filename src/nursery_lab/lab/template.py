@@ -3,6 +3,7 @@
 import json
 
 from nursery_lab.analysis.thresholds import Thresholds
+from nursery_lab.channel.budget import BudgetOptions
 from nursery_lab.core import kinds
 from nursery_lab.core.options import Options
 from nursery_lab.engine.babysitter.options import BabySitterOptions
@@ -21,6 +22,7 @@ _TABLES: dict[str, type[Options]] = {
     "thresholds": Thresholds,
     "babysitter": BabySitterOptions,
     "anchor": AnchorOptions,
+    "budget": BudgetOptions,
 }
 
 _HEAD = """\

@@ -82,6 +82,22 @@ class Body(Envelope, frozen=True, kw_only=True):
     text: str | None = None
     time: str | None = None
     request: str | None = None
+    episode: int | None = None  # reply
+    outcome: str | None = None
+    whose: str | None = None
+    forms: tuple[str, ...] = ()
+
+
+class Call(msgspec.Struct, frozen=True):
+    """The `data` of a reply. `tries` has the status and cause of each earlier try, and the tokens are those charged."""
+
+    status: int
+    body: bytes
+    milliseconds: int = 0
+    tries: tuple[tuple[int, str], ...] = ()
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    reused: bool = False
 
 
 class Alert(msgspec.Struct, frozen=True):

@@ -64,6 +64,9 @@ class Protocol:
             "delivery": (WORLD_LOG, self._delivery),
             "intention": (None, self._note),
             "interpretation": (None, self._note),
+            "requests": (None, self._consulting),
+            "reply": (None, self._consulting),
+            "diagnoses": (None, self._consulting),
             "message": (CHANNEL_LOG, self._move),
             "edit": (CHANNEL_LOG, self._edit),
             "edited": (CHANNEL_LOG, self._edit),
@@ -193,6 +196,12 @@ class Protocol:
         self._dated(body, named)
         if self._script[body.step or 0].verb != "reflect":
             self._unmoved[_turn(body)] = body
+
+    def _consulting(self, body: Body, named: Sequence[Body]) -> None:
+        delivery = self._unanswered.get(_turn(body))
+        _require(delivery and delivery.seat == body.seat, body, "it belongs to no turn that its seat has open")
+        due = [("requests", body.log, _turn(body))] if body.kind == "reply" else []
+        _require([(one.kind, one.log, _turn(one)) for one in named] == due, body, "it does not name its request")
 
     def _move(self, body: Body, named: Sequence[Body]) -> None:
         note = self._unmoved.pop(_turn(body), None)

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from nursery_lab.core.arrays import Array, Arrays, pack
+from nursery_lab.core.consulting import Diagnosis, ModelRequest
 from nursery_lab.core.edits import Edit, Edited
 from nursery_lab.core.frames import Played, Receipt
 from nursery_lab.core.lexicon import Claim
@@ -13,7 +14,7 @@ from nursery_lab.core.play import Reason, Step
 from nursery_lab.evidence.layout import FORMAT, RUN_LOG, Ref, Stamp
 from nursery_lab.evidence.notes import Checkpoint
 from nursery_lab.evidence.writer import Writer
-from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Carried, Ending, Manifest, Place, Test, ledger_of
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Call, Carried, Ending, Manifest, Place, Test, ledger_of
 
 Witness = Callable[[str, Place, bytes, str | None], None]
 """Hears of an entry of play that has data: its kind, place, data and channel. None of these can be changed."""
@@ -67,6 +68,23 @@ class Recorder:
         """An intention; or, where messages were heard, an interpretation."""
         kind = "interpretation" if heard else "intention"
         return self._play(ledger_of(str(place.seat)), kind, place, note, heard).ref
+
+    def requests(self, place: Place, requests: Sequence[ModelRequest]) -> Ref:
+        """They are committed before any is sent."""
+        recorded = self._play(ledger_of(str(place.seat)), "requests", place, requests).ref
+        self.commit()
+        return recorded
+
+    def stored_call(self, place: Place) -> Call | None:
+        """A model's reply is an input: where play is made again, it comes from the record."""
+        return None
+
+    def call(self, place: Place, episode: int, call: Call, facts: Mapping[str, object], requests: Ref) -> None:
+        self._play(ledger_of(str(place.seat)), "reply", place, call, [requests], episode=episode, **facts)
+        self.commit()
+
+    def diagnoses(self, place: Place, diagnoses: Sequence[Diagnosis], *, final: bool) -> None:
+        self._play(ledger_of(str(place.seat)), "diagnoses", place, diagnoses, final=final)
 
     def message(self, place: Place, step: Step, content: Array, note: Ref) -> Stamp:
         return self._play(CHANNEL_LOG, "message", place, content, [note], channel=step.channel)

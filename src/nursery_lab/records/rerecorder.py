@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
+from nursery_lab.core.arrays import unpack
 from nursery_lab.evidence.follower import Follower, Mismatch
 from nursery_lab.evidence.layout import RUN_LOG, Ref, Stamp
-from nursery_lab.records.entries import Body, Carried, Ending, play_logs
+from nursery_lab.records.entries import Body, Call, Carried, Ending, Place, ledger_of, play_logs
 from nursery_lab.records.record import Entry, Record
 from nursery_lab.records.recorder import Recorder
 
@@ -66,6 +67,11 @@ class Rerecorder(Recorder):
         if self.follower.remaining:
             return self.follower.match(log, kind, fields, data, refs)
         return self._onward()._append(log, kind, fields, data, refs)
+
+    def stored_call(self, place: Place) -> Call | None:
+        if self.follower.remaining:
+            return unpack(self.follower.next_data(ledger_of(str(place.seat)), "reply"), Call)
+        return self._onward().stored_call(place)
 
     def commit(self) -> None:
         if self._live:

@@ -36,7 +36,8 @@ _CODES = ("one_way_code", "two_codes", "shared_code", "compositional_language")
 
 
 def caveats(manifest: Manifest, result: Result) -> list[Caveat]:
-    route = Caveat(_ONLY_ROUTE, _ISOLATIONS.get(result.isolation, "This version does not know that isolation."))
+    isolation = _ISOLATIONS.get(result.isolation, "This version does not know that isolation.")
+    route = Caveat(_ONLY_ROUTE, " ".join([isolation, *result.residual_routes]))
     found = [_TRACKS.get(result.track), *_of_verdict(manifest, result), route, _TRUTH]
     return [caveat for caveat in found if caveat]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nursery_lab.analysis.audit import mark_name
 from nursery_lab.analysis.episodes import Episodes, Probes, direction, played
 from nursery_lab.core.arrays import Array
+from nursery_lab.core.marks import mark_name
 from nursery_lab.core.objects import Catalogue
 from nursery_lab.records import probes as names
 from nursery_lab.records.entries import CHANNEL_LOG, Body

@@ -10,11 +10,12 @@ import safetensors.numpy
 from nursery_lab.core import frames, kinds
 from nursery_lab.core.arrays import Array, digest, is_numeric, pack, unpack
 from nursery_lab.core.causes import describe, scrub
+from nursery_lab.core.consulting import Consulting, Diagnosis
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Learner, Provenance, Setup
 from nursery_lab.core.lexicon import USES, Claim, Event, Term
 from nursery_lab.core.options import parse
-from nursery_lab.core.play import Move, Turn
+from nursery_lab.core.play import Move
 
 _EVENTS = get_args(Event)
 
@@ -22,6 +23,7 @@ _EVENTS = get_args(Event)
 class Host:
     _build: Callable[[Setup], Learner]
     _learner: Learner
+    _receipt: frames.Receipt
 
     def answer(self, frame: bytes) -> bytes:
         request = unpack(frame, cast(Any, frames.Request))
@@ -35,7 +37,12 @@ class Host:
     def _serve(self, request: frames.Request) -> frames.Reply:
         match request:
             case frames.Play(turn):
-                return self._play(turn)
+                self._receipt = frames.receipt_for(turn)
+                if isinstance(self._learner, Consulting):
+                    return frames.Consult(self._receipt, tuple(self._learner.requests(turn)))
+                return self._played(self._learner.play(turn))
+            case frames.Answer(replies):
+                return self._played(*cast(Consulting, self._learner).move(replies))
             case frames.Settle(outcomes):
                 receipt = frames.Receipt(digest(outcomes))
                 for outcome in outcomes:
@@ -73,9 +80,7 @@ class Host:
         self._build = lambda setup: learner(setup, options)
         return frames.Loaded(options.model_dump(mode="json"), learner.provenance)
 
-    def _play(self, turn: Turn) -> frames.Played:
-        receipt = frames.receipt_for(turn)
-        move: object = self._learner.play(turn)
+    def _played(self, move: object, diagnoses: Iterable[Diagnosis] = ()) -> frames.Played:
         if type(move) is not Move:  # a subclass could have fields that would vanish without a trace
             raise TypeError(f"play must return a Move, not {type(move).__name__}")
         note = move.note if isinstance(move.note, dict) else {}
@@ -83,7 +88,7 @@ class Host:
         note = {str(name): _numbers(part, np.zeros(())) for name, part in note.items()}
         public = None if move.public is None else _numbers(move.public, None)
         unsendable = scrub(repr(move.public)) if public is None and move.public is not None else None
-        return frames.Played(receipt, public, note, unsendable)
+        return frames.Played(self._receipt, public, note, unsendable, tuple(diagnoses))
 
 
 def _numbers(value: object, otherwise: Any) -> Any:

@@ -42,7 +42,7 @@ class _SceneKeeper(Recorder):
         super().__init__(writer)
         self.scenes: list[Arrays] = []
 
-    def scene(self, place: Place, scene: Arrays, cast: Mapping[str, str], episodes: int, test: Test | None) -> None:
+    def scene(self, place: Place, scene: Arrays, cast: Mapping[str, str], episodes: int, test: Test) -> None:
         self.scenes.append({name: part.copy() for name, part in scene.items()})
         super().scene(place, scene, cast, episodes, test)
 
@@ -57,7 +57,7 @@ def sample(experiment: Experiment, episodes: int) -> Iterator[Sight]:
     ):
         start_learners(experiment, seats)
         keeper = _SceneKeeper(writer)
-        room = furnish(experiment, seats, keeper)
+        room = furnish(experiment, seats, keeper, lambda _: {})
         for round_ in _rounds(experiment, episodes, room.gateway.edits()):
             tap.sent.clear()
             keeper.scenes.clear()

@@ -1,0 +1,95 @@
+"""How each seat's model calls went, and whose fault the failures were."""
+
+from collections import Counter
+from urllib.parse import urlsplit
+
+import msgspec
+
+from nursery_lab.core.consulting import Diagnosis
+from nursery_lab.records.entries import Call, ledger_of
+from nursery_lab.records.record import Record
+
+_MOST_EXAMPLES = 8
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+
+
+class Calls(msgspec.Struct, kw_only=True):
+    """calls: those sent. reused: tests answered by the reply to the very same request.
+
+    clean: calls that came natively, with no recovery. forms: every form and recovery seen.
+    failures: by `model`, `server` or `ours`, then by outcome or reason; failed tries that were repeated count too.
+    moves, lost: moves asked for, and those that ended empty. repeated: refusals answered with the same reply.
+    """
+
+    model: str
+    calls: int = 0
+    reused: int = 0
+    clean: int = 0
+    moves: int = 0
+    lost: int = 0
+    repeated: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+    cost: float = 0.0
+    seconds: float = 0.0
+    forms: dict[str, int] = {}
+    failures: dict[str, dict[str, int]] = {}
+    diagnoses: list[str] = []
+
+
+def model_calls(record: Record) -> dict[str, Calls]:
+    return {seat: _tally(record, seat) for seat in _seats(record)}
+
+
+def residual_routes(record: Record) -> list[str]:
+    """What two seats have in common outside the gateway, which no sandbox closes."""
+    servers: dict[tuple[str | None, int | None], list[str]] = {}
+    for seat in _seats(record):
+        address = urlsplit(record.manifest.experiment["learner"][seat]["base_url"])
+        host = "localhost" if address.hostname in _THIS_MACHINE else address.hostname
+        servers.setdefault((host, address.port), []).append(seat.upper())
+    return [
+        f"Learners {' and '.join(seats)} share the model server at {host}, and so its cache and its timing."
+        for (host, _), seats in servers.items()
+        if len(seats) > 1
+    ]
+
+
+def _seats(record: Record) -> list[str]:
+    return [
+        seat for seat in record.manifest.seats if any(key.startswith(f"{seat}.") for key in record.manifest.prompts)
+    ]
+
+
+def _tally(record: Record, seat: str) -> Calls:
+    options, log = record.manifest.experiment["learner"][seat], ledger_of(seat)
+    found = Calls(model=options["model"])
+    forms, failures = Counter[str](), {whose: Counter[str]() for whose in ("model", "server", "ours")}
+    for entry in record.entries(log, kind="reply"):
+        body, call = entry.body, entry.holding(Call)
+        found.reused += call.reused
+        if call.reused:
+            continue
+        found.calls += 1
+        found.clean += (body.outcome, body.forms) == ("call", ("native",))
+        found.prompt_tokens += call.prompt_tokens
+        found.completion_tokens += call.completion_tokens
+        found.seconds += call.milliseconds / 1000
+        forms.update(body.forms)
+        failures["server"].update("rate_limited" if status == 429 else "provider_error" for status, _ in call.tries)
+        if body.whose in failures:
+            failures[body.whose][str(body.outcome)] += 1
+    for entry in record.entries(log, kind="diagnoses"):
+        for one in entry.holding(list[Diagnosis]):
+            forms.update(one.recoveries)
+            found.repeated += one.repeated
+            found.moves += one.reason is None or entry.body.final
+            found.lost += one.reason is not None and entry.body.final
+            if one.reason and one.called:
+                failures["model"][one.reason] += 1
+            if one.reason and len(found.diagnoses) < _MOST_EXAMPLES and one.detail not in found.diagnoses:
+                found.diagnoses.append(one.detail)
+    prices = options["prompt_price"], options["reply_price"]
+    found.cost = (found.prompt_tokens * prices[0] + found.completion_tokens * prices[1]) / 1e6
+    found.forms, found.failures = dict(forms), {whose: dict(counts) for whose, counts in failures.items()}
+    return found

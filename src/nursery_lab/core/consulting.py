@@ -1,0 +1,68 @@
+"""The contract of a learner that asks a language model. Its seat has no network, so the lab sends for it."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import msgspec
+
+from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.core.play import Move, Reason, Turn
+
+
+class ModelRequest(msgspec.Struct, frozen=True):
+    episode: int
+    body: bytes
+
+
+class ModelReply(msgspec.Struct, frozen=True):
+    """`status` is 0 where the server gave no answer."""
+
+    status: int
+    body: bytes
+
+
+class Diagnosis(msgspec.Struct, frozen=True):
+    """What a learner made of one reply. It is for the researcher, and never shown to the model.
+
+    reason: why the episode's move is to be refused, if it is.
+    called: the reply held a call, so any fault lies in its arguments.
+    repeated: the model answered a refusal with the same reply.
+    """
+
+    episode: int
+    reason: Reason | None = None
+    detail: str = ""
+    called: bool = True
+    repeated: bool = False
+    recoveries: tuple[str, ...] = ()
+
+
+class Consulting(Learner):
+    """It plays each attempt in two halves, with one model request for each episode that still needs a move."""
+
+    schedule: ClassVar[Mapping[str, Any]] = {}
+    """Defaults for the schedule of any run that it is in."""
+
+    @classmethod
+    @abstractmethod
+    def prompts(cls, options: Any) -> dict[str, str]:
+        """The standing texts, by name. Together, in order, they are every request's system text."""
+
+    @classmethod
+    @abstractmethod
+    def prompt_tokens(cls, setup: Setup, options: Any) -> tuple[int, int]:
+        """High estimates of its first prompt and its last. Raises `BadInput` if the options leave it no room."""
+
+    @abstractmethod
+    def requests(self, turn: Turn) -> Sequence[ModelRequest]: ...
+
+    @abstractmethod
+    def move(self, replies: Sequence[ModelReply]) -> tuple[Move, Sequence[Diagnosis]]: ...
+
+    def play(self, turn: Turn) -> Move:
+        raise TypeError("the lab sends model requests only for its built-in learners")
+
+
+def system_text(prompts: Mapping[str, str]) -> str:
+    return "\n\n".join(prompts.values())

@@ -1,0 +1,79 @@
+"""Sets up the seats that ask a model: their settings, the size of their tests, and their brokers."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import msgspec
+
+from nursery_lab.core import frames, kinds
+from nursery_lab.core.consulting import Consulting, system_text
+from nursery_lab.core.learner import Learner
+from nursery_lab.core.options import Opener, parse
+from nursery_lab.core.retelling import Retelling
+from nursery_lab.models import profiles
+from nursery_lab.models.seat_options import SeatOptions
+from nursery_lab.records.recorder import Recorder
+
+if TYPE_CHECKING:
+    from nursery_lab.channel.broker import Broker
+    from nursery_lab.lab.experiment import Experiment
+
+Brokers = Callable[[Recorder], Mapping[str, "Broker"]]
+
+
+@dataclass(frozen=True)
+class Consultant:
+    """A seat's model. The lab reads its options itself, so that no seat can say where a key is sent."""
+
+    learner: type[Consulting]
+    options: SeatOptions
+
+    def prompt_hashes(self) -> dict[str, str]:
+        return {name: sha256(text.encode()).hexdigest() for name, text in self.learner.prompts(self.options).items()}
+
+
+def built_in_learner(load: frames.Load) -> Any:
+    """Its class, or `None`. The lab's process never loads any other."""
+    return kinds.find("learners", load.kind, Learner, load.key) if load.kind in kinds.built_in("learners") else None
+
+
+def find_consultants(loads: dict[str, frames.Load], opener: Opener) -> dict[str, Consultant]:
+    """Also writes each one's profile out into its load, so that a stored run never depends on a profile."""
+    found = {}
+    for seat, load in loads.items():
+        learner = built_in_learner(load)
+        if learner and issubclass(learner, Consulting):
+            table = f"learner.{seat}" if load.own else "learner"
+            given = {key: value for key, value in load.shared.items() if key in SeatOptions.model_fields} | load.own
+            key = f"learner.{seat}.profile" if "profile" in load.own else "learner.profile"
+            whole = profiles.resolve(given, lambda path: opener(key, path).content) | {"profile": None}  # noqa: B023
+            found[seat] = Consultant(learner, parse(SeatOptions, whole, table, also=("kind",)))
+            loads[seat] = msgspec.structs.replace(load, own=found[seat].options.model_dump(mode="json"))
+    return found
+
+
+@contextmanager
+def brokers(experiment: "Experiment", *, live: bool = True) -> Iterator[Brokers]:
+    """Raises `BadInput` at once if a key is missing. A replay is not `live`: it needs no key, and sends nothing."""
+    if not experiment.consultants:
+        yield lambda _: {}
+        return
+    # An HTTP client is slow to import.
+    from nursery_lab.channel.broker import Broker, Line
+    from nursery_lab.channel.budget import Budget
+    from nursery_lab.models.transport import Transport
+
+    budget, lines = Budget(experiment.budget), {}
+    with ExitStack() as stack:
+        for seat, one in experiment.consultants.items():
+            retelling = Retelling.of(experiment.setup(seat), private=one.options.private_names)
+            send = stack.enter_context(closing(Transport(one.options))).send if live else _unsent
+            lines[seat] = Line(one.options, system_text(one.learner.prompts(one.options)), retelling), send
+        yield lambda recorder: {seat: Broker(line, send, budget, recorder) for seat, (line, send) in lines.items()}
+
+
+def _unsent(_: bytes) -> NoReturn:
+    raise AssertionError("a replay ends where its recorded replies do")

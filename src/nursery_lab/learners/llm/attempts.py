@@ -1,0 +1,71 @@
+"""One episode's attempts at a move: what came back, and what the model is told when that will not do."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from nursery_lab.core.consulting import Diagnosis, ModelReply
+from nursery_lab.learners.llm.actions import Fault, fault_in
+from nursery_lab.models.replies import Reading, read_reply
+from nursery_lab.models.requests import Tool
+from nursery_lab.models.seat_options import SeatOptions
+
+# A model that hears of formats and errors leaves the task to debug them.
+_NOTICES = {
+    "no_call": "channel_error: words are not an action, so nothing happened. Use {action} now",
+    "empty": "channel_error: no action arrived. Use {action} now",
+    "multiple_calls": "rejected: a turn holds one action. Use {action} once",
+    "truncated": "channel_error: your turn ran out before you acted. Decide quickly, and use {action}",
+    "malformed": "channel_error: your action did not come through whole and alone. Use {action} and nothing else",
+}
+_AGAIN = " The same attempt has failed before, so change it."
+
+
+@dataclass
+class Attempts:
+    """`arguments` are set once a call is accepted. Only the latest `notice` is shown, and only in this turn."""
+
+    episode: int
+    tool: Tool
+    max_repeats: int
+    arguments: dict[str, Any] | None = None
+    notice: str | None = None
+    count: int = 0
+    overflowed: bool = False
+    _last: object = None
+
+    def take(self, reply: ModelReply, options: SeatOptions) -> Diagnosis:
+        reading = read_reply(options.api, reply.status, reply.body, self.tool, strict=options.strict)
+        self.count += 1
+        self.overflowed = reading.outcome == "context_overflow"
+        if reading.arguments is None or reading.outcome != "call":
+            notice = _NOTICES.get(reading.outcome, "").format(action=self.tool.name)
+            return self._refuse(reading, Fault("no_move", notice, reading.diagnosis))
+        given = {name: value for name, value in reading.arguments.items() if value is not None}
+        known = {name: value for name, value in given.items() if options.strict or name in self._fields}
+        if fault := fault_in(known, self.tool) or self._beyond_schema(known):
+            return self._refuse(reading, Fault(fault.reason, f"rejected: {fault.notice}", fault.detail))
+        self.arguments = known
+        return Diagnosis(self.episode, recoveries=("extra_fields",) * (len(known) < len(given)))
+
+    @property
+    def _fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = self.tool.schema["properties"]
+        return fields
+
+    def _beyond_schema(self, arguments: dict[str, Any]) -> Fault | None:
+        if math.isnan(arguments["confidence"]):
+            return Fault("bad_note", "confidence must be a number from 0 to 1", "confidence: NaN")
+        for symbol, copies in Counter(arguments.get("symbols", ())).most_common(1):
+            if copies > self.max_repeats:
+                words = f"{symbol} stands {copies} times, and the most is {self.max_repeats}"
+                return Fault("too_repetitive", words, f"symbols: {words}")
+        return None
+
+    def _refuse(self, reading: Reading, fault: Fault) -> Diagnosis:
+        gist = reading.outcome, reading.arguments, reading.prose
+        repeated = bool(fault.notice) and gist == self._last
+        if fault.notice:  # the server's faults are none of the model's business
+            self.notice, self._last = f"Attempt {self.count}, {fault.notice}.{_AGAIN * repeated}", gist
+        return Diagnosis(self.episode, fault.reason, fault.detail, reading.outcome == "call", repeated)

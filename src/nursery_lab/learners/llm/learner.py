@@ -1,0 +1,207 @@
+"""The `llm` learner: one model call for each move, with its ledger claim in the same call."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from nursery_lab.core import seeds
+from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.consulting import Consulting, Diagnosis, ModelReply, ModelRequest, system_text
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.learner import Setup
+from nursery_lab.core.lexicon import Claim, Term, Use
+from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Step, Turn
+from nursery_lab.core.retelling import Retelling, said
+from nursery_lab.learners.llm import actions, contract
+from nursery_lab.learners.llm.attempts import Attempts
+from nursery_lab.learners.llm.context import Context
+from nursery_lab.learners.llm.lexicon import Hypothesis, Lexicon
+from nursery_lab.learners.llm.memory import Episode, Memory
+from nursery_lab.models.requests import Prompt, Tool, build, estimate_prompt, estimate_tokens
+from nursery_lab.models.seat_options import SeatOptions
+
+_CALL_WRAPPING = 30  # tokens around a call's arguments
+_AFTER_OVERFLOW = 0.7
+
+
+class Llm(Consulting):
+    """A language model on any server, with a private ledger and frozen weights."""
+
+    Options = SeatOptions
+    provenance = "pretrained"
+    schedule = {"rounds": 40, "batch": 1, "checkpoint_every": 5, "snapshot_every": 10, "test_batch": 20}
+    options: SeatOptions
+
+    def __init__(self, setup: Setup, options: SeatOptions) -> None:
+        super().__init__(setup, options)
+        self._retelling = Retelling.of(setup, private=options.private_names)
+        self._memory = Memory(Lexicon([0] * (len(self._retelling.features) + 1)))
+        self._episodes: dict[str, list[Episode]] = {}  # of this round, by role
+        self._steps: dict[str, int] = {}
+        self._attempts: list[Attempts] = []
+        self._retrying = False
+
+    @classmethod
+    def prompts(cls, options: SeatOptions) -> dict[str, str]:
+        framing = {"framing": options.framing} if options.framing else {}
+        return {f"contract-{contract.VERSION}": contract.CONTRACT} | framing
+
+    @classmethod
+    def prompt_tokens(cls, setup: Setup, options: SeatOptions) -> tuple[int, int]:
+        if not all({"symbols", "length"} <= limits.keys() for limits in setup.channels.values()):
+            raise BadInput('The llm learner needs a channel of tokens. Set channel.carrier = "tokens".')
+        learner, choices = cls(setup, options), setup.shapes.get("candidates", (1,))[0]
+        tools = [learner._tool(step, choices) for step in setup.script if step.role]
+        call = _CALL_WRAPPING + max(estimate_tokens(json.dumps(actions.largest(tool.schema))) for tool in tools)
+        if call > options.reply_tokens:
+            raise BadInput(
+                f"learner.reply_tokens is {options.reply_tokens}, but the call that the model is asked for can take "
+                f"{call}. Raise it; room for reasoning goes in learner.reasoning_tokens."
+            )
+        system, setting = system_text(cls.prompts(options)), contract.setting(setup, private_names=True)
+        episode = 40 + 14 * choices  # a few features for each thing, and a message
+        frames = (Prompt(system, "\n".join([*setting, *actions.in_words(tool)]), tool) for tool in tools)
+        first, room = max(map(estimate_prompt, frames)) + episode, options.context_tokens - options.most_tokens
+        if first + episode > room:
+            raise BadInput(
+                f"learner.context_tokens is {options.context_tokens}, but a turn needs about "
+                f"{first + episode + options.most_tokens} with its reply. Run the model with a larger window."
+            )
+        return first, min(first + options.memory * setup.rounds * setup.episodes * episode, room)
+
+    def _tool(self, step: Step, choices: int) -> Tool:
+        return actions.tool_for(step.verb, self.setup.channels[step.channel], choices, self._retelling.features)
+
+    def requests(self, turn: Turn) -> Sequence[ModelRequest]:
+        if not self._retrying:
+            self._begin(turn)
+        self._retrying = False
+        lexicon, names = self._memory.lexicon, self._retelling.features
+        context = Context(contract.setting(self.setup, private_names=self.options.private_names))
+        if self.options.memory:
+            whole, brief = (list(lexicon.lines(names, brief=brief)) for brief in (False, True))
+            context = Context(context.setting, self._memory.episodes, whole, brief)
+        return [ModelRequest(one.episode, self._body(one, context)) for one in self._open()]
+
+    def _begin(self, turn: Turn) -> None:
+        if turn.step <= self._steps.get(turn.role, turn.step):  # no call of `learn` ends a test's rounds
+            self._episodes[turn.role] = [Episode([f"You are the {turn.role}."]) for _ in range(turn.episodes)]
+        self._turn, self._steps[turn.role] = turn, turn.step
+        step = self.setup.script[turn.step]
+        tool, repeats = self._tool(step, turn.choices), self.setup.channels[step.channel]["max_repeats"]
+        live = range(turn.episodes) if turn.live is None else np.flatnonzero(turn.live).tolist()
+        self._attempts = [Attempts(episode, tool, repeats) for episode in live]
+
+    def _open(self) -> list[Attempts]:
+        return [one for one in self._attempts if one.arguments is None]
+
+    def _body(self, one: Attempts, context: Context) -> bytes:
+        turn, options = self._turn, self.options
+        now = [*self._episodes[turn.role][one.episode].lines, *self._retelling.turn(turn, one.episode)]
+        now += ["", *actions.in_words(one.tool), *filter(None, [one.notice])]
+        # A frozen request does not depend on when it is made, so the broker can tell when it recurs.
+        when = "frozen" if turn.frozen else f"step {turn.step} episode {one.episode} round {self._memory.round}"
+        frame = Prompt(system_text(self.prompts(options)), "", one.tool, seeds.derive(self.setup.seed, when, one.count))
+        prompt = context.fitted(frame, now, int(self._memory.shrink * (options.context_tokens - options.most_tokens)))
+        if turn.frozen and options.temperature is not None:
+            options = options.model_copy(update={"temperature": 0.0})
+        self._last_size = estimate_prompt(prompt)
+        return build(options, prompt)
+
+    def move(self, replies: Sequence[ModelReply]) -> tuple[Move, Sequence[Diagnosis]]:
+        turn, asked = self._turn, self._open()
+        diagnoses = [one.take(reply, self.options) for one, reply in zip(asked, replies, strict=True)]
+        if any(one.overflowed for one in asked):
+            room = self.options.context_tokens - self.options.most_tokens
+            self._memory.shrink = _AFTER_OVERFLOW * self._last_size / room
+        public = self._public()
+        meaning = np.zeros((turn.episodes, len(self._retelling.features)), bool)
+        confidence = np.zeros(turn.episodes, np.float16)
+        for one in self._attempts:
+            if one.arguments:
+                meaning[one.episode, list(self._features(one.arguments.get("features", ())))] = True
+                confidence[one.episode] = one.arguments["confidence"]
+        if not self._open():
+            self._conclude()
+        return Move(public, {"confidence": confidence} | ({"meaning": meaning} if meaning.size else {})), diagnoses
+
+    def refused(self, refusal: Refusal) -> None:
+        self._retrying = not refusal.final
+        if refusal.final:
+            self._conclude()
+
+    def _public(self) -> Array | None:
+        turn, step = self._turn, self.setup.script[self._turn.step]
+        if turn.verb == "reflect":
+            return None
+        length = (self.setup.channels[step.channel]["length"],) if step.sends else ()
+        public = np.full((turn.episodes, *length), NOTHING)
+        for one in self._attempts:
+            if given := one.arguments:
+                numbers = [int(symbol[1:]) for symbol in given["symbols"]] if step.sends else int(given["choice"])
+                public[one.episode] = np.subtract(numbers, 1)
+        return public
+
+    def _features(self, names: Sequence[str]) -> tuple[int, ...]:
+        return tuple(sorted(set(map(self._retelling.features.index, names))))
+
+    def _conclude(self) -> None:
+        """Enter the turn in its episodes, and its claims in the lexicon."""
+        turn, public, lexicon = self._turn, self._public(), self._memory.lexicon
+        for one in self._attempts:
+            episode, move = self._episodes[turn.role][one.episode], None if public is None else public[one.episode]
+            episode.lines += [*self._retelling.turn(turn, one.episode), _what_was_done(move, one.arguments or {})]
+            if turn.frozen:
+                continue
+            for seen in turn.observation.values():
+                if seen.ndim > 1 and seen.shape[-1] == len(self._retelling.features):
+                    lexicon.see(seen[one.episode].reshape(-1, seen.shape[-1]))
+            for use, term, hypothesis in self._claimed(one, move):
+                entry = lexicon.enter(use, term, hypothesis)
+                episode.staked.append((entry, entry.hypotheses[-1]))
+
+    def _claimed(self, one: Attempts, move: Array | None) -> Iterator[tuple[Use, Term, Hypothesis]]:
+        heard = [message.content[one.episode] for message in self._turn.inbox if message.channel == "talk"]
+        use: Use = "speaking" if self._turn.verb == "speak" else "listening"
+        message = move if use == "speaking" else heard[-1] if heard and self._turn.verb != "display" else None
+        if not (given := one.arguments) or message is None or (message < 0).any():
+            return
+        marks, rounds, sure = tuple(message.tolist()), (self._memory.round,) * 2, float(given["confidence"])
+        gloss = " ".join(f"{key.capitalize()}: {given[key]}" for key in ("observed", "inferred") if given.get(key))
+        whole = Term(marks, 0 if len(marks) == 1 else None)
+        yield use, whole, Hypothesis(self._features(given.get("features", ())), sure, gloss, rounds=rounds)
+        parts = given.get("parts", ())
+        for at in sorted({int(part["position"]) for part in parts}):
+            features = self._features([part["feature"] for part in parts if part["position"] == at])
+            yield use, Term(marks[at - 1 : at], at - 1), Hypothesis(features, sure, "", rounds=rounds)
+
+    def settle(self, outcome: Outcome) -> None:
+        worked = outcome.fields.get("success", outcome.fields.get("reward"))
+        for row, episode in enumerate(self._episodes.get(outcome.role, ())):
+            episode.lines += filter(None, [self._retelling.outcome(outcome, row)])
+            if worked is not None:
+                episode.end(worked=bool((worked[row] > 0).all()))
+
+    def learn(self) -> Sequence[Claim]:
+        self._memory.close_round([episode for episodes in self._episodes.values() for episode in episodes])
+        self._episodes, self._steps = {}, {}
+        return self._memory.lexicon.changes()
+
+    def lexicon(self) -> Sequence[Claim]:
+        return self._memory.lexicon.claims()
+
+    def snapshot(self) -> Arrays:
+        return {"memory": np.frombuffer(msgspec.json.encode(self._memory), np.uint8)}
+
+    def restore(self, state: Arrays) -> None:
+        self._memory = msgspec.json.decode(state["memory"].tobytes(), type=Memory)
+        self._episodes, self._steps = {}, {}
+
+
+def _what_was_done(move: Array | None, arguments: dict[str, Any]) -> str:
+    if move is None:
+        return f"You noted: {json.dumps(arguments.get('inferred', ''))}"
+    return f"You sent: {said(move)}" if move.ndim else f"You chose: {move + 1 if move >= 0 else 'nothing'}"

@@ -1,0 +1,37 @@
+"""All that a model's seat carries from turn to turn. Failed attempts are not part of it."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from nursery_lab.learners.llm.lexicon import Entry, Hypothesis, Lexicon
+
+_MOST_EPISODES = 2000
+
+
+class Memory(msgspec.Struct):
+    """`shrink` is the share of the declared window that the server has been found to take."""
+
+    lexicon: Lexicon
+    episodes: list[list[str]] = []
+    round: int = 0
+    shrink: float = 1.0
+
+    def close_round(self, played: Sequence["Episode"]) -> None:
+        self.episodes = [*self.episodes, *(episode.lines for episode in played if episode.lines)][-_MOST_EPISODES:]
+        self.round += 1
+
+
+class Episode(msgspec.Struct):
+    """One episode of the present round: what it has held so far, and the hypotheses that its outcome will test."""
+
+    lines: list[str] = []
+    staked: list[tuple[Entry, Hypothesis]] = []
+
+    def end(self, *, worked: bool) -> None:
+        for entry, hypothesis in self.staked:
+            hypothesis.support += worked
+            hypothesis.against += not worked
+            if not worked and hypothesis.features and hypothesis is entry.hypotheses[-1]:
+                entry.note("contradicted")
+        self.staked = []
