@@ -158,7 +158,8 @@ def _python_call(cursor: Cursor, opener: re.Match[str], tool: Tool) -> Iterator[
     listed = re.search(r"(?:\[|\),)\s*\Z", cursor.text[max(0, start - 40) : start])
     if not (marker or listed or is_named(name, tool)):
         return
-    arguments, fault = {}, ""
+    arguments: dict[str, Any] = {}
+    fault = ""
     forms = [marker, "pythonic"] if marker else ["pythonic"]
     try:
         positional, arguments = cursor.call_arguments()
