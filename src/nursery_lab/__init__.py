@@ -12,10 +12,12 @@ if TYPE_CHECKING:
     from nursery_lab.core.lexicon import Claim, Term
     from nursery_lab.core.options import Options
     from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Turn
-    from nursery_lab.lab.api import resume, run
+    from nursery_lab.lab.api import run
     from nursery_lab.lab.measuring import measure
     from nursery_lab.lab.stored import Run, open_run
     from nursery_lab.lab.verifying import verify
+    from nursery_lab.studies.api import resume, study
+    from nursery_lab.studies.result import Study
 
 __all__ = [
     "NOTHING",
@@ -28,12 +30,14 @@ __all__ = [
     "Refusal",
     "Run",
     "Setup",
+    "Study",
     "Term",
     "Turn",
     "measure",
     "open_run",
     "resume",
     "run",
+    "study",
     "verify",
 ]
 
@@ -44,10 +48,12 @@ _HOMES = {
     "core.lexicon": ("Claim", "Term"),
     "core.options": ("Options",),
     "core.play": ("NOTHING", "Move", "Outcome", "Refusal", "Turn"),
-    "lab.api": ("resume", "run"),
+    "lab.api": ("run",),
     "lab.stored": ("Run", "open_run"),
     "lab.measuring": ("measure",),
     "lab.verifying": ("verify",),
+    "studies.api": ("resume", "study"),
+    "studies.result": ("Study",),
 }
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def verify(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder, or a file from `nursery prove`.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run, a study, or a file from `nursery prove`.")],
     key: Annotated[str | None, typer.Option(metavar="VKEY", help="The operator's verifier key.")] = None,
     checkpoint: Annotated[Path | None, typer.Option(metavar="FILE", help="A checkpoint that you kept.")] = None,
     rpc: Annotated[str | None, typer.Option(metavar="URL", help="A node of the chain that holds the anchors.")] = None,
@@ -20,7 +20,7 @@ def verify(
     allow_unsealed: Annotated[bool, typer.Option("--allow-unsealed", help="Accept an unfinished run.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Check a run's evidence, or a proof. Runs no code from the folder."""
+    """Check the evidence of a run or a study, or a proof. Runs no code from the folder."""
     from nursery_lab.lab import verifying
 
     found = verifying.verify(
@@ -39,8 +39,9 @@ def verify(
     if found.subject == "proof":
         say("\n".join(what_it_proves(found, "OK: this proof")))
     else:
-        say(f"OK: {found.entries:,} entries, {'sealed' if found.sealed else 'not sealed'}.")
-    say(f"Run {found.origin}, signed by {found.key}")
+        runs = f" and {found.runs:,} runs" if found.runs else ""
+        say(f"OK: {found.entries:,} entries{runs}, {'sealed' if found.sealed else 'not sealed'}.")
+    say(f"{'Run' if found.runs is None else 'Study'} {found.origin}, signed by {found.key}")
     say(f"Trust: {found.trust}.")
     say("\n".join(found.shows))
 

@@ -9,11 +9,14 @@ import typer
 
 from nursery_lab.cli.output import AsJson, complain, say, say_json
 from nursery_lab.cli.people import WAIT_SECONDS, Wait, Who, Why
+from nursery_lab.cli.study import Scheduler, Workers, see_through
+from nursery_lab.core.errors import BadInput
 
 if TYPE_CHECKING:
     from nursery_lab.lab.stored import Run
 
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
+AnyFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder, or a study's.")]
 
 
 def run(
@@ -40,11 +43,27 @@ def run(
     _conclude(done, as_json)
 
 
-def resume(folder: RunFolder, why: Why = None, who: Who = None, as_json: AsJson = False) -> None:
-    """Go on with a run that was paused or killed."""
+def resume(
+    folder: AnyFolder,
+    why: Why = None,
+    who: Who = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
+) -> None:
+    """Go on with a run or a study that was paused or killed."""
     from nursery_lab.cli.progress import attended
     from nursery_lab.lab.api import carry_on
+    from nursery_lab.lab.control_request import request
+    from nursery_lab.records.study_verification import is_study
+    from nursery_lab.studies.api import refuse_means
 
+    if is_study(folder):
+        from nursery_lab.studies.lifecycle import Means, go_on
+
+        means = Means(workers, scheduler, complain)
+        see_through(lambda: go_on(folder, request("resume", who, why), means), as_json)
+    refuse_means(folder, workers, scheduler)
     with attended() as watch:
         done = carry_on(folder, watch, who=who, why=why)
     _conclude(done, as_json)
@@ -86,7 +105,7 @@ def replay(
 
 
 def report(
-    folder: RunFolder,
+    folder: AnyFolder,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: report.html in the folder.")] = None,
     why: Why = None,
     who: Who = None,
@@ -95,7 +114,14 @@ def report(
 ) -> None:
     """Recompute the findings and the report from the evidence alone."""
     from nursery_lab.lab import control, reporting
+    from nursery_lab.records.study_verification import is_study
 
+    if is_study(folder):
+        from nursery_lab.studies import lifecycle
+
+        if out:
+            raise BadInput("A study's report links to its runs, so it stays in its folder. Leave out --out.")
+        see_through(lambda: lifecycle.report(folder), as_json)
     control.record_reading(folder, "nursery report", who, why, wait)
     _conclude(reporting.report(folder, out), as_json, out)
 

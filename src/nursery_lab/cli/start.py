@@ -30,12 +30,13 @@ def init(
 
 
 def list_kinds(as_json: AsJson = False) -> None:
-    """Show the presets, worlds, carriers and learners."""
+    """Show the presets, studies, worlds, carriers and learners."""
     from nursery_lab.core import kinds
     from nursery_lab.lab.settings import presets
+    from nursery_lab.studies.study_file import read_study, shipped
 
     groups: dict[str, kinds.Group] = {"worlds": "worlds", "carriers": "channel", "learners": "learners"}
-    listing = {"presets": presets()}
+    listing = {"presets": presets(), "studies": {name: read_study(file).file.title for name, file in shipped().items()}}
     for title, group in groups.items():
         docs = {kind: kinds.find(group, kind, object, title).__doc__ or "" for kind in kinds.built_in(group)}
         others = {kind: f"From {place}." for kind, place in kinds.installed(group).items()}

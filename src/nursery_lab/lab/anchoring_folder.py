@@ -13,9 +13,10 @@ from nursery_lab.evidence.layout import DATABASE
 from nursery_lab.evidence.lock import FolderInUse, locked
 from nursery_lab.evidence.notes import Checkpoint, VerifierKey
 from nursery_lab.evidence.reader import Unreadable, read
+from nursery_lab.evidence.trust import Outside
 from nursery_lab.lab.anchoring_options import AnchorOptions
 from nursery_lab.lab.anchoring_setup import Publisher, set_up
-from nursery_lab.records.verification import verify_run
+from nursery_lab.records.study_verification import verify_folder
 
 
 class Anchored(msgspec.Struct, frozen=True):
@@ -51,7 +52,7 @@ def anchor_folder(folder: Path, options: AnchorOptions, url: str, *, again: bool
 
 
 def _anchor(folder: Path, kind: str, publisher: Publisher, url: str, again: bool) -> Anchored:
-    found = verify_run(folder, allow_unsealed=True)
+    found = verify_folder(folder, Outside(), allow_unsealed=True)
     if not found.ok or found.key is None:
         raise AnchorError("the folder does not verify; `nursery verify` says why")
     key = VerifierKey.parse(found.key)

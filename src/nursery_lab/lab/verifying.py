@@ -10,7 +10,7 @@ from nursery_lab.evidence.notes import BadNote, VerifierKey, saved_note
 from nursery_lab.evidence.proofs import verify_proof
 from nursery_lab.evidence.results import Verification
 from nursery_lab.evidence.trust import Outside
-from nursery_lab.records.verification import verify_run
+from nursery_lab.records.study_verification import verify_folder
 
 
 def verify(
@@ -22,7 +22,7 @@ def verify(
     rpc: str | None = None,
     tsa_cert: str | Path | None = None,
 ) -> Verification:
-    """Check a folder's evidence, or a proof file, against what you got from somewhere you trust.
+    """Check a run, a study with all its runs, or a proof file, against what you got from somewhere you trust.
 
     key: the operator's verifier key. checkpoint: a file that holds a signed checkpoint of the run.
     rpc: the URL of a node of the anchors' chain. tsa_cert: a file of timestamp authorities' certificates.
@@ -40,9 +40,7 @@ def verify(
     )
     if path.is_file():
         return verify_proof(_as_utf8(_start_of(path, MOST_PROOF_BYTES + 1)), outside)
-    return verify_run(
-        path, key=outside.key, allow_unsealed=allow_unsealed, kept=outside.kept, rpc=rpc, tsa_cert=outside.tsa_cert
-    )
+    return verify_folder(path, outside, allow_unsealed=allow_unsealed)
 
 
 def kept_note(path: Path) -> str:

@@ -1,0 +1,57 @@
+"""The notebook, for a terminal."""
+
+from collections.abc import Iterator, Mapping
+
+from nursery_lab.evidence.results import one_line
+from nursery_lab.studies.notebook import Notebook, Page, State
+
+
+def overview(notebook: Notebook) -> Iterator[str]:
+    width = max(len(row.question) for row in notebook.experiments)
+    for row in notebook.experiments:
+        earlier = f"; earlier: {', '.join(_words(page.state) for page in row.studies[:-1])}" if row.studies[1:] else ""
+        standing = _standing(row.studies[-1]) if row.studies else _words(row.state)
+        yield f"{row.id}  {row.question:<{width}}  {standing}{earlier}"
+    if notebook.others:
+        yield "\nStudies with plans of their own"
+        yield from (one_line(f"  {page.name}: {_standing(page)}, in {page.folder}") for page in notebook.others)
+    if notebook.missing:
+        yield f"\n{len(notebook.missing):,} registered studies are no longer in their folders; --json lists them."
+
+
+def records(notebook: Notebook) -> Iterator[str]:
+    for row in notebook.experiments:
+        yield f"{row.id}  {row.question}  {'' if row.studies else _words(row.state)}".rstrip()
+        for page in row.studies:
+            yield ""
+            yield from (one_line(line, 1000) for line in _page(page))
+
+
+def _page(page: Page) -> Iterator[str]:
+    yield f"{page.folder}: {_standing(page)}"
+    yield f"  {page.sentence}"
+    yield from _labelled(page.record, "  ")
+    for check in page.checks:
+        yield f"  {'ok   ' if check.ok else 'WRONG'} {check.condition}, seed {check.seed}: {check.observed}"
+    for run in page.runs:
+        value = None if run.primary is None else f"{page.primary} {run.primary:z.3f}"
+        facts = filter(None, (run.disposition, run.reason, run.verdict, value))
+        yield f"  {run.condition}, seed {run.seed}: {', '.join(facts)}"
+        yield from _labelled(run.record, "    ")
+
+
+def _labelled(record: Mapping[str, str], indent: str) -> Iterator[str]:
+    return (f"{indent}{label:<18}{value}" for label, value in record.items())
+
+
+def _standing(page: Page) -> str:
+    notes = [f"{page.seeds} seed{'s' * (page.seeds != 1)}"] if page.seeds else []
+    notes += [page.stage] if page.stage in ("pilot", "replication") else []
+    notes += [] if page.this_version else ["another version"]
+    return (
+        _words(page.state) + (", unqualified" if page.unqualified else "") + (f" ({', '.join(notes)})" if notes else "")
+    )
+
+
+def _words(state: State) -> str:
+    return "not available in this version" if state == "not_available" else state.replace("_", " ")

@@ -1,0 +1,83 @@
+"""The whole check of a study's folder: its own log, and then each of its runs."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import msgspec
+
+from nursery_lab.evidence import verifier
+from nursery_lab.evidence.faults import Fault
+from nursery_lab.evidence.layout import RUN_LOG
+from nursery_lab.evidence.limits import Budget
+from nursery_lab.evidence.reader import read
+from nursery_lab.evidence.results import Problem, Verification
+from nursery_lab.evidence.trust import Outside
+from nursery_lab.records.protocol import Protocol
+from nursery_lab.records.study_log import StudyLog
+from nursery_lab.records.study_runs import additions, check_run, list_runs, vouched
+
+_MOST_PROBLEMS = 100
+
+
+class _Subject(msgspec.Struct):
+    subject: str
+
+
+def is_study(folder: Path) -> bool:
+    """What the folder claims to be."""
+    try:
+        with read(folder, Budget()) as reader:
+            return msgspec.json.decode(reader.body(RUN_LOG, 0) or b"", type=_Subject).subject == "study"
+    except (Fault, ValueError, RecursionError):
+        return False
+
+
+def verify_folder(folder: Path, outside: Outside, *, allow_unsealed: bool = False) -> Verification:
+    """A run or a study."""
+    if is_study(folder):
+        return verify_study(folder, outside, allow_unsealed=allow_unsealed)[0]
+    return verifier.verify(folder, Protocol(), outside, allow_unsealed=allow_unsealed)
+
+
+def verify_log(folder: Path) -> tuple[Verification, StudyLog]:
+    """A study's own log, sealed or not, without its runs."""
+    log = StudyLog()
+    return verifier.verify(folder, log, Outside(), allow_unsealed=True), log
+
+
+def verify_study(folder: Path, outside: Outside, *, allow_unsealed: bool = False) -> tuple[Verification, StudyLog]:
+    """`outside` is held against the study's log, which vouches for each run's key and final checkpoint."""
+    log, faults = StudyLog(), []
+    try:
+        listed = list_runs(folder)  # first, so that a run published meanwhile does not look added
+    except Fault as fault:
+        listed, faults = [], [fault]
+    found = verifier.verify(folder, log, outside, allow_unsealed=allow_unsealed)
+    if not found.checkpoints:  # the log does not agree with itself, so it can vouch for nothing
+        return found, log
+    faults += islice(chain(_bad_runs(folder, log), additions(log, listed)), _MOST_PROBLEMS)
+    if len(faults) >= _MOST_PROBLEMS:
+        faults.append(Fault(None, None, f"checking stopped after {_MOST_PROBLEMS} problems"))
+    found = msgspec.structs.replace(found, runs=len(vouched(log)), warnings=[*found.warnings, *_warnings(log)])
+    if faults:
+        problems = [*found.problems, *map(Problem.of, faults)]
+        found = msgspec.structs.replace(found, ok=False, trust="none", shows=[], problems=problems)
+    return found, log
+
+
+def _bad_runs(folder: Path, log: StudyLog) -> Iterator[Fault]:
+    for entry in vouched(log):
+        try:
+            check_run(folder, log, entry)
+        except Fault as fault:
+            yield fault
+
+
+def _warnings(log: StudyLog) -> Iterator[str]:
+    if failed := sum(body.disposition == "failed" for body, _ in log.results.values()):
+        yield f"{failed:,} of the {log.plan.size:,} planned runs are recorded as failed, and have no folder to check"
+    if waiting := log.plan.size - len(log.results):
+        yield f"{waiting:,} of the {log.plan.size:,} planned runs have no result yet"
+    for body, _ in log.plans[1:_MOST_PROBLEMS]:
+        yield f"the plan was amended at entry {body.seq}, when {body.known:,} results were known"

@@ -1,0 +1,100 @@
+"""Plays a study's runs on a Dask cluster."""
+
+import os
+import shutil
+from collections.abc import Generator, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nursery_lab.core.causes import scrub
+from nursery_lab.core.errors import BadInput, Interrupted
+from nursery_lab.records.study_runs import identify
+from nursery_lab.records.verification import verify_run
+from nursery_lab.studies.executors.jobs import Answer, Executor, Finished, Job, Unfinished
+from nursery_lab.studies.executors.parcels import pack_folder, unpack_folder
+from nursery_lab.studies.executors.remote import Delivery, Order, serve
+from nursery_lab.studies.executors.work import set_aside
+from nursery_lab.studies.version import source_digest
+
+_CONNECT_SECONDS = 10
+_LOOK_SECONDS = 2
+_SPARE_JOBS = 2  # queued beyond the cluster's threads: enough to keep it busy, and to make an adaptive one grow
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Executor]:
+    """Raises `BadInput` if the scheduler cannot be reached."""
+    try:
+        import distributed
+    except ImportError:
+        install = "run `uv sync --extra clusters`, or `pip install '.[clusters]'`, in your clone"
+        raise BadInput(f"--scheduler needs the clusters extra: {install}.") from None
+    dask: Any = distributed
+    cure = "Give a running scheduler's address, such as tcp://127.0.0.1:8786."
+    if not address.strip():  # Dask would start a cluster of its own
+        raise BadInput(f"--scheduler is empty. {cure}")
+    try:
+        client = dask.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except Exception as error:
+        raise BadInput(f"--scheduler {scrub(address)} cannot be used ({type(error).__name__}). {cure}") from None
+    with client:
+        yield partial(_play, dask, client)
+
+
+def _play(dask: Any, client: Any, jobs: Iterator[Job], study: Path) -> Generator[tuple[Job, Answer], None, None]:
+    """Few jobs are out at once, so neither this process nor the workers pile up folders."""
+    out: dict[Any, Job] = {}
+    while True:
+        room = _threads(client) + _SPARE_JOBS
+        while len(out) < room and (job := next(jobs, None)):
+            order = Order(job, source_digest(), pack_folder(job.folder(study)))
+            key = f"nursery-{os.urandom(12).hex()}"
+            out[client.submit(serve, msgspec.msgpack.encode(order), key=key)] = job
+        if not out:
+            return
+        with suppress(TimeoutError, CancelledError):
+            dask.wait(list(out), timeout=_LOOK_SECONDS, return_when="FIRST_COMPLETED")
+        for future in [future for future in out if future.done()]:
+            try:
+                delivery = msgspec.msgpack.decode(future.result(), type=Delivery)
+            except Exception as error:  # a crash of the run itself is an answer, so this is the cluster's
+                delivery = Delivery(Unfinished(f"the cluster lost it ({type(error).__name__})"), {})
+            job = out.pop(future)
+            future.release()
+            yield job, receive(job, delivery, study)
+
+
+def _threads(client: Any) -> int:
+    try:
+        return sum(client.nthreads().values())
+    except Exception as error:
+        raise Interrupted(f"the scheduler was lost ({type(error).__name__})") from None
+
+
+def receive(job: Job, delivery: Delivery, study: Path) -> Answer:
+    """A folder from another machine takes the job's place only if it verifies, and is the run that was asked for."""
+    answer, folder = delivery.answer, job.folder(study)
+    if not delivery.folder and not isinstance(answer, Finished):
+        return answer
+    arriving = folder.with_name(f"{folder.name}.arriving")
+    shutil.rmtree(arriving, ignore_errors=True)
+    try:
+        unpack_folder(delivery.folder, arriving)
+        found = verify_run(arriving, allow_unsealed=not isinstance(answer, Finished))
+        if not found.ok or (run := identify(arriving)) is None:
+            raise ValueError(found.problems[0].problem if found.problems else "it is not a run")
+        if departure := run.departure(job.condition, job.slot.seed):
+            raise ValueError(departure)
+    except ValueError as error:
+        shutil.rmtree(arriving, ignore_errors=True)
+        return Unfinished(f"the worker's folder was refused: {error}") if isinstance(answer, Finished) else answer
+    if folder.exists():
+        begun = identify(folder)
+        (set_aside if begun and begun.origin != run.origin else shutil.rmtree)(folder)
+    arriving.rename(folder)
+    return answer

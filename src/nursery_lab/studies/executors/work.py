@@ -1,0 +1,87 @@
+"""Does one job, in a worker's process. It is safe to do twice."""
+
+import errno
+import os
+import shutil
+from pathlib import Path
+
+from nursery_lab.core.causes import describe, scrub
+from nursery_lab.core.errors import BadInput, Interrupted
+from nursery_lab.engine.phases import Watcher
+from nursery_lab.evidence.lock import FolderInUse, locked
+from nursery_lab.lab.control_request import request
+from nursery_lab.lab.examining import examine
+from nursery_lab.lab.experiment import Experiment
+from nursery_lab.lab.home import operator_signer
+from nursery_lab.lab.reporting import REPORT
+from nursery_lab.lab.resuming import play_on
+from nursery_lab.lab.running import play
+from nursery_lab.lab.seating import choose_isolation, seat_maker
+from nursery_lab.records.study_runs import identify
+from nursery_lab.records.verification import verify_run
+from nursery_lab.report.page import render
+from nursery_lab.studies.checks import check_rows
+from nursery_lab.studies.executors.jobs import Answer, Checked, Failed, Finished, Job, Unfinished
+from nursery_lab.studies.measures import outcome_of
+
+_SHORTAGES = {errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN}
+
+
+def do_job(job: Job, study: Path, watch: Watcher) -> Answer:
+    try:
+        if job.check:
+            return Checked(check_rows(job))
+        experiment = job.experiment()
+    except Interrupted as stop:
+        return Unfinished(scrub(str(stop)))
+    except Exception as error:  # a user's world may raise anything, and for one seed alone
+        return Failed(describe(error))
+    try:
+        _play(job, experiment, study, watch)
+        return _conclude(job, job.folder(study))
+    except (Interrupted, BadInput) as stop:  # the plan was checked, so bad input here is the machine's
+        return Unfinished(scrub(str(stop).replace(f"{study}{os.sep}", "")).rstrip("."))
+    except FolderInUse:
+        return Unfinished("another process is writing its folder")
+    except Exception as error:
+        return (Unfinished if _is_the_machines(error) else Failed)(describe(error))
+
+
+def _is_the_machines(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in _SHORTAGES
+
+
+def _play(job: Job, experiment: Experiment, study: Path, watch: Watcher) -> None:
+    folder = job.folder(study)
+    if folder.exists() and _take_up(job, folder):
+        play_on(folder, watch, request("resume", None, "its study went on"))
+    else:
+        # The study's other runs have the same scenes, so a sandbox hides them all.
+        play(experiment, folder, watch, seat_maker(choose_isolation(experiment.top.isolation), experiment, study))
+
+
+def _take_up(job: Job, folder: Path) -> bool:
+    """Whether this worker can go on with what an earlier one left. If not, it is moved out of the way."""
+    with locked(folder):
+        if (run := identify(folder)) is None:
+            shutil.rmtree(folder)
+            return False
+        ours = run.key == str(operator_signer().key) and not run.departure(job.condition, job.slot.seed)
+        if ours and verify_run(folder, allow_unsealed=True).ok:
+            return True
+        set_aside(folder)
+        return False
+
+
+def set_aside(folder: Path) -> None:
+    folder.rename(folder.with_name(f"{folder.name}.set-aside-{os.urandom(4).hex()}"))
+
+
+def _conclude(job: Job, folder: Path) -> Answer:
+    with examine(folder) as (record, analysis):
+        if not (analysis.verification.ok and analysis.verification.sealed):
+            return Failed(str(analysis.result.reason))
+        page = render(record, analysis)
+    (folder / REPORT).unlink(missing_ok=True)
+    (folder / REPORT).write_text(page, encoding="utf-8", errors="replace")
+    return Finished(outcome_of(job.slot, analysis))

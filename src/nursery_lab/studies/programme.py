@@ -1,0 +1,25 @@
+"""The nineteen experiments, in the order of the argument: first the instrument, then the language."""
+
+QUESTIONS = {
+    "E00": "Does the verifier notice altered evidence?",
+    "E01": "Can learners reach each other except through the gateway?",
+    "E02": "Do observations give away words, or the answer?",
+    "E03": "How far does a pair get with no channel to speak of?",
+    "E10": "Can two frozen language models make up a protocol?",
+    "E11": "Can untrained learners name four objects, one mark each?",
+    "E12": "Is reward needed for a code to form?",
+    "E13": "Can learners make the signs as well as their meanings?",
+    "E14": "Is a misunderstanding noticed and mended?",
+    "E15": "Are messages built from reusable parts?",
+    "E16": "Does a ledger foretell what its learner will do?",
+    "E20": "Do displays of affect help, or turn into another code?",
+    "E21": "Which way of learning is responsible for the code?",
+    "E22": "Does the course of development change the outcome?",
+    "E30": "Does a code outlast a change of partner?",
+    "E31": "Do meanings shift over time?",
+    "E32": "Do messages still work when interests diverge?",
+    "E40": "Does a new code keep anything from an eavesdropper?",
+    "E50": "Do the main findings hold on unused seeds?",
+}
+
+QUALIFYING = ("E00", "E01", "E02", "E03")

@@ -1,0 +1,66 @@
+"""Works a study's outcome out again from its run folders, and says where the log tells another story."""
+
+import math
+from pathlib import Path
+
+import msgspec
+
+from nursery_lab.analysis.result import analyse
+from nursery_lab.core.errors import BadInput
+from nursery_lab.evidence.faults import Fault
+from nursery_lab.evidence.results import one_line
+from nursery_lab.records.record import open_record
+from nursery_lab.records.study_entries import Slot
+from nursery_lab.records.study_log import StudyLog
+from nursery_lab.records.study_runs import additions, check_run, list_runs, locate
+from nursery_lab.studies.measures import outcome_of
+from nursery_lab.studies.outcomes import RunOutcome, StudyOutcome
+from nursery_lab.studies.reading import read_outcome, sound_log
+
+_TOLERANCE = 1e-6  # sums differ in their last digits between processors
+
+
+def recompute(folder: Path) -> tuple[StudyOutcome, list[str]]:
+    """The outcome as the runs themselves give it, and the problems found. Raises `Unsound` if the log fails."""
+    try:
+        listed, problems = list_runs(folder), []
+    except Fault as fault:
+        listed, problems = [], [fault.problem]
+    found, log = sound_log(folder)
+    logged = read_outcome(log, found)
+    problems += (fault.problem for fault in additions(log, listed))
+    judged_by = {logged.primary, *(rule.measure for rule in logged.rules if rule.measure)}
+    runs = []
+    for run in logged.runs:
+        again, problem = _again(folder, log, run, judged_by) if run.folder else (run, None)
+        runs.append(again)
+        problems += [problem] if problem else []
+    sentences = [f"{one_line(problem)}." for problem in problems]
+    warnings = (*(f"The evidence fails: {sentence}" for sentence in sentences), *logged.warnings)
+    return msgspec.structs.replace(logged, runs=tuple(runs), warnings=warnings), sentences
+
+
+def _again(folder: Path, log: StudyLog, run: RunOutcome, judged_by: set[str]) -> tuple[RunOutcome, str | None]:
+    slot = Slot(run.condition, run.seed)
+    try:
+        verification, _ = check_run(folder, log, log.results[slot].body)
+        with open_record(locate(folder, log, slot)) as record:
+            again = outcome_of(slot, analyse(record, verification))
+    except (Fault, BadInput) as fault:
+        reason = one_line(str(fault))
+        return RunOutcome(condition=run.condition, seed=run.seed, disposition="invalid", reason=reason), reason
+    if name := _first_disagreement(run, again, judged_by):
+        return again, f"{slot.path()} ({slot}) does not give the {name} that the study's log holds"
+    return again, None
+
+
+def _first_disagreement(logged: RunOutcome, again: RunOutcome, judged_by: set[str]) -> str | None:
+    """A later version may know more measures, so one that the log lacks counts only if the study is judged by it."""
+    for field in ("disposition", "track", "isolation", "verdict", "chance", "curve"):
+        if getattr(logged, field) != getattr(again, field):
+            return field
+    for name in sorted(logged.measures.keys() | (judged_by & again.measures.keys())):
+        was, now = logged.measures.get(name, math.nan), again.measures.get(name, math.nan)
+        if not math.isclose(was, now, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE):
+            return name
+    return None

@@ -1,0 +1,65 @@
+"""Refuses, before any run, a rule that names something unknown or that no run could answer."""
+
+from nursery_lab.channel.edits import offered
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.options import suggestion
+from nursery_lab.engine.probes import plan_probes
+from nursery_lab.lab.experiment import Experiment
+from nursery_lab.studies import measures
+from nursery_lab.studies.comparisons import subjects
+from nursery_lab.studies.study_file import Draft
+
+
+def check_rules(draft: Draft) -> None:
+    _check_name(f"{draft.name}: primary", draft.file.primary)
+    for number, rule in enumerate(draft.rules):
+        where = f"{draft.name}: rule[{number}]"
+        _check_name(f"{where}.measure", draft.file.primary if rule.measure is None else rule.measure)
+        if isinstance(rule.against, str) and rule.against not in (known := ["chance", *draft.conditions]):
+            cure = suggestion(rule.against, known)
+            raise BadInput(f"{where}.against is {rule.against!r:.60}, which is no number or condition. {cure}")
+        about = subjects(rule, draft.conditions)
+        for name in about:
+            if name not in draft.conditions:
+                cure = suggestion(name, draft.conditions)
+                raise BadInput(f"{where}.conditions names {name!r:.60}, which is not a condition. {cure}")
+        if not about or rule.against in about or len(set(about)) < len(about):
+            raise BadInput(f"{where} should be about conditions other than its `against`, each once. List them.")
+        if rule.test == "equivalent" and not rule.margin:
+            raise BadInput(f"{where} tests equivalence, which needs a margin. Say how near counts, as margin = 0.02.")
+
+
+def _check_name(where: str, measure: str) -> None:
+    if measure not in measures.NAMES:
+        raise BadInput(f"{where} is {measure!r:.60}, which is not a measure. {suggestion(measure, measures.NAMES)}")
+
+
+def check_measures(draft: Draft, name: str, built: Experiment) -> list[str]:
+    """Refuses a rule that no run could answer, and warns of such a primary measure."""
+    if draft.file.check:
+        return []
+    for number, rule in enumerate(draft.rules):
+        if name in (*subjects(rule, draft.conditions), rule.against):
+            measure = rule.measure or draft.file.primary
+            if lack := _lack(measure, built):
+                raise BadInput(f"rule[{number}] needs {measure}, but {lack}. Change the rule or the settings.")
+            if rule.against == "chance" and built.world.chance is None:
+                raise BadInput(f"rule[{number}] is against chance, but this world states none. Give a number.")
+    lack = _lack(draft.file.primary, built)
+    return [f"{name} will have no {draft.file.primary}: {lack}."] if lack else []
+
+
+def _lack(measure: str, built: Experiment) -> str | None:
+    options, (family, *rest) = built.schedule.options, measure.split(".")
+    if family == "training":
+        return None if options.rounds else "there is no training"
+    played = {probe.name for probe in plan_probes(built.world, options, offered(built.carriers.values()))}
+    needed = rest[0] if family == "success" else "seen"
+    if family not in ("findings", "verdict") and needed not in played:
+        return f"the test `{needed}` is not played"
+    if family == "forecast" and not any(name.startswith("near") and name.endswith(rest[0]) for name in played):
+        return f"no test with the edit `{rest[0]}` is played"
+    ways = built.schedule.test_lanes(1, own_speaker=False)
+    if (measure == "same_message" or measure.endswith(".b_to_a")) and len(ways) < 2:
+        return "the roles do not reverse"
+    return None
