@@ -1,0 +1,23 @@
+"""A learner that can fail, take its process down, or dawdle until a test has acted."""
+
+import os
+import time
+from pathlib import Path
+
+from nursery_lab.learners.planted import Planted, PlantedOptions
+
+
+class Wayward(Planted):
+    class Options(PlantedOptions):
+        how: str = ""
+
+    def learn(self):
+        if self.options.how == "raises":
+            raise RuntimeError("planted")
+        if self.options.how == "exits":
+            os._exit(7)
+        signals = Path(os.environ.get("STUDY_SIGNALS", os.devnull))
+        if self.options.how == "dawdles" and (signals / "hold").exists():
+            (signals / f"playing-{os.getpid()}").touch()
+            time.sleep(0.5)
+        return super().learn()
