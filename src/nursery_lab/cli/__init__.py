@@ -14,7 +14,9 @@ from nursery_lab.cli import (
     people,
     play,
     prove,
+    qualify,
     start,
+    study,
     takeaway,
 )
 from nursery_lab.core.errors import BadInput, Interrupted
@@ -38,6 +40,9 @@ app.command("export")(takeaway.export)
 app.command("verify")(check.verify)
 app.command("prove")(prove.prove)
 app.command("anchor")(anchor.anchor)
+app.command("study")(study.study)
+app.command("notebook")(study.notebook)
+app.command("qualify")(qualify.qualify)
 app.command("measure")(measure.measure)
 app.command("calibrate")(calibrate.calibrate)
 app.command("tamper-test")(prove.tamper_test)

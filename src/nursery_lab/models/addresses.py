@@ -12,7 +12,7 @@ Api = Literal["chat", "responses", "anthropic"]
 _ENDPOINTS = {"chat": "/chat/completions", "responses": "/responses", "anthropic": "/messages"}
 _OTHER_ENDPOINT = re.compile(r"/(?:api/(?:chat|generate|tags)|completions|models)$")
 _VERSION = re.compile(r"/v\d")
-_HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|[\da-f:.]+", re.ASCII)
+_HOST = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*\.?|[\da-f]*:[\da-f:.]+", re.ASCII)
 # A name without dots, or under a suffix that the public DNS does not serve (RFC 6761, 6762, 8375).
 _PRIVATE_NAME = re.compile(r"[a-z][\w-]*|.+\.(?:localhost|local|internal|lan|home\.arpa)")
 _SHARED_ADDRESSES = ipaddress.ip_network("100.64.0.0/10")  # RFC 6598; mesh VPNs use them
@@ -22,7 +22,7 @@ _EXAMPLE = "Give one such as http://localhost:11434/v1."
 def tidy(url: str, api: str) -> str:
     """The address as it is stored. No refusal repeats it, since it may hold a key."""
     url = url.strip()
-    if "@" in url.partition("://")[2].partition("/")[0] or "?" in url or "#" in url:
+    if "@" in url.split("://", 1)[-1].partition("/")[0] or "?" in url or "#" in url:
         raise BadInput(
             "base_url holds a user name, password or query, and it goes into the evidence. Remove that part, put the "
             "key in an environment variable, and name the variable in api_key_env."
@@ -33,7 +33,7 @@ def tidy(url: str, api: str) -> str:
     except ValueError:
         raise BadInput(f"base_url has a host or port that cannot be read. {_EXAMPLE}") from None
     scheme = parts.scheme or ("http" if is_private(host) else "https")
-    plain = re.fullmatch(r"[!-~]{1,2000}", url) and "@" not in parts.netloc
+    plain = re.fullmatch(r"[!-~]{1,2000}", url) and not re.search(r"(?<!/)@", url)
     if scheme not in ("http", "https") or not plain or not _HOST.fullmatch(host) or host in ("http", "https"):
         raise BadInput(f"base_url is not an http or https address. {_EXAMPLE}")
     return f"{scheme}://{parts.netloc.lower()}{_tidy_path(parts.path, api)}"

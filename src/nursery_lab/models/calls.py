@@ -10,7 +10,7 @@ from nursery_lab.models.requests import Tool
 ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "params", "action_input", "tool_input")
 
 _PREFIX = r"(?:to=)?(?:[\w-]+[.:/])*(?:\w+__)?"
-_SUFFIX = r"(?:[:_]\d+)?(?:\(\))?(?:[ .]?(?:json|commentary|analysis))*(?:\s*[<\[].*)?"
+_SUFFIX = r"(?:[:_]\d+)?(?:\(\))?(?:[ .]?(?:json|commentary|analysis)|\.call)*(?:\s*[<\[].*)?"
 _PADDING = re.compile(r"(?:\s|```\w{0,20}|<[^<>\s]{1,40}>)*+")
 _LEAKED_MARKUP = re.compile(r"[<>\n]")
 _MOST_ENCODINGS = 3

@@ -65,6 +65,7 @@ _MARKERS = (
 )
 _MARKER = re.compile("(?:" + "|".join(f"(?P<{form}>{text})" for form, text in _MARKERS) + r")\s*\[?\s*\Z", re.I)
 _FENCE = re.compile(r"```\w*\s*\[?\s*\Z")
+_NO_VALUES = re.compile(r"[^\W\d]{0,40}+(?:,[\w, ]{1,80}+|\.\.\.)?\)")  # the tool is spoken of, as in emit(symbols)
 _NAME_KEYS = ("name", "tool_name", "tool", "function", "function_name", "action", "recipient_name")
 _LOOKS_LIKE_A_CALL = re.compile(r"\{\s*[\"']?(?:name|tool_name|tool_calls|function|arguments)[\"']?\s*:")
 
@@ -157,6 +158,8 @@ def _python_call(cursor: Cursor, opener: re.Match[str], tool: Tool) -> Iterator[
     marker = _marker(cursor.text, start)
     listed = re.search(r"(?:\[|\),)\s*\Z", cursor.text[max(0, start - 40) : start])
     if not (marker or listed or is_named(name, tool)):
+        return
+    if not marker and properties_of(tool) and _NO_VALUES.match(cursor.text, cursor.at):
         return
     arguments: dict[str, Any] = {}
     fault = ""

@@ -32,7 +32,8 @@ _HEDGE = re.compile(
     r"\b(?:could|might|would(?! like)|maybe|perhaps|suppose|if I|whether|should I|examples?|for instance|e\.g"
     r"|such as|(?:looks?|something) like|(?:format|syntax|template) (?:is|was)|draft|hypothetical\w*"
     r"|(?:last|next|previous) (?:time|turn|round)|earlier|previously|later|plan(?:ning)? to|considered|considering"
-    r"|instead of|rather than|(?:I|you|they|partner|user) (?:already )?(?:sent|said|wrote|called|emitted|tried)"
+    r"|instead of|rather than"
+    r"|(?:I|you|they|partner|user) (?:have |has |had )?(?:already )?(?:sent|said|wrote|called|emitted|tried)"
     rf"|(?:not|never|cannot|refuse to|\w+n['\N{{RIGHT SINGLE QUOTATION MARK}}]t) (?:going to |be |yet )?{_VERB})\b",
     re.I,
 )
@@ -103,12 +104,12 @@ def _runs(text: str, candidates: Sequence[Found]) -> list[tuple[list[Found], str
             runs.append([found])
     starts = [*(run[0].start for run in runs[1:]), len(text)]
     ends = [0, *(run[-1].end for run in runs)]
-    return [
-        (run, text[max(low, run[0].start - _NEAR) : run[0].start], text[run[-1].end : min(high, run[-1].end + _NEAR)])
-        if not run[-1].call.fault
-        else (run, text[max(low, run[0].start - _NEAR) : run[0].start], "")
-        for run, low, high in zip(runs, ends, starts, strict=False)
-    ]
+    placed = []
+    for run, low, high in zip(runs, ends, starts, strict=False):
+        start, end = run[0].start, run[-1].end
+        after = "" if run[-1].call.fault else text[end : min(high, end + _NEAR)]  # a broken call has no known end
+        placed.append((run, text[max(low, start - _NEAR) : start], after))
+    return placed
 
 
 def _only_mentioned(marked: bool, before: str, after: str) -> bool:
@@ -120,6 +121,8 @@ def _only_mentioned(marked: bool, before: str, after: str) -> bool:
     if line_before.endswith(tuple(_QUOTES)) and (words_after or (words_before and ":" not in line_before[-3:])):
         return True
     if not marked and words_after and not line_after.lstrip(_JOINTS).startswith((".", "#")):
+        return True
+    if not marked and words_before and line_before[-1].isalnum():  # it is a part of the sentence
         return True
     clause = before.rstrip(_JOINTS)
     if earlier := _LAST_CLAUSE.match(clause):

@@ -7,7 +7,9 @@ import msgspec
 
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import Array, Arrays, digest
+from nursery_lab.core.consulting import Diagnosis, ModelRequest
 from nursery_lab.core.lexicon import Claim
+from nursery_lab.core.play import Turn
 from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, ledger_of
 from nursery_lab.records.record import Entry, Record
 from nursery_lab.records.rerecorder import moments
@@ -43,6 +45,8 @@ class Understudy:
         self._states = {moment.round: (moment.entry.body.states or {}).get(name) for moment in moments(record)}
         ledger = ledger_of(name)
         self._notes = _Queue(e for e in record.entries(ledger) if e.body.kind in ("intention", "interpretation"))
+        self._requests = _Queue(record.entries(ledger, kind="requests"))
+        self._diagnoses = _Queue(record.entries(ledger, kind="diagnoses"))
         self._lexicons = _Queue(record.entries(ledger, kind="lexicon"))
         self._refusals = _Queue(record.entries(CHANNEL_LOG, kind="refusal", seat=name))
         moves = (
@@ -54,7 +58,9 @@ class Understudy:
         self._request = request
 
     def collect(self, expected: type[frames.R]) -> frames.R:
-        reply = self._answer(self._request)
+        if isinstance(self._request, frames.Play):
+            self._turn = self._request.turn
+        reply = self._consult() if expected is frames.Consult else self._answer(self._request)
         assert isinstance(reply, expected)
         return reply
 
@@ -66,7 +72,11 @@ class Understudy:
             case frames.Load():
                 return frames.Loaded({}, self._record.manifest.seats[self.name].provenance)
             case frames.Play(turn):
-                return self._played(frames.receipt_for(turn), moves=turn.verb != "reflect")
+                return self._played(turn)
+            case frames.Answer():
+                made = self._diagnoses.take()
+                diagnoses = made.holding(tuple[Diagnosis, ...]) if made else ()
+                return msgspec.structs.replace(self._played(self._turn), diagnoses=diagnoses)
             case frames.Settle(outcomes):
                 return frames.Receipt(digest(outcomes))
             case frames.Learn():
@@ -84,7 +94,12 @@ class Understudy:
     def _claims(entry: Entry | None) -> frames.Claims:
         return frames.Claims(tuple(entry.holding(list[Claim])) if entry else ())
 
-    def _played(self, receipt: frames.Receipt, moves: bool) -> frames.Played:
+    def _consult(self) -> frames.Consult:
+        made = self._requests.take()
+        return frames.Consult(frames.receipt_for(self._turn), made.holding(tuple[ModelRequest, ...]) if made else ())
+
+    def _played(self, turn: Turn) -> frames.Played:
+        receipt, moves = frames.receipt_for(turn), turn.verb != "reflect"
         refusal, note = self._refusals.head, self._notes.head
         refused = refusal is not None and (note is None or _turn(refusal.body) <= _turn(note.body))
         move = None
