@@ -27,17 +27,24 @@ def run(
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Overrides one setting; repeatable."),
     ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the model calls, tokens and cost.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Play an experiment, seal its evidence, and say what came of it."""
     from nursery_lab.cli.progress import attended
     from nursery_lab.lab.api import carry_out, prepare
+    from nursery_lab.lab.estimating import estimate
     from nursery_lab.lab.settings import parse_override
 
     with redirect_stdout(sys.stderr):  # a user's own world may print
         built, folder = prepare(experiment, out, seed, dict(map(parse_override, settings or [])))
     for note in built.world.catalogue.objects.notes if built.world.catalogue else ():
         complain(note)
+    if dry_run:
+        say_json(estimate(built)) if as_json else say(str(estimate(built)))
+        return
+    if built.consultants:
+        complain(str(estimate(built)))
     with attended() as watch:
         done = carry_out(built, folder, watch)
     _conclude(done, as_json)

@@ -30,6 +30,8 @@ class Estimate(msgspec.Struct, frozen=True):
     cost: float
 
     def __str__(self) -> str:
+        if not self.calls:
+            return "This calls no model."
         cost = f", costing {self.cost:,.2f}" if self.cost else ""
         return f"Without retries, this needs at most {self.calls:,} model calls and about {self.tokens:,} tokens{cost}."
 

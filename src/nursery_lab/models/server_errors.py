@@ -89,7 +89,7 @@ def _words(error: Any, depth: int = 0) -> str:
         return " ".join(_words(item, depth + 1) for item in error[:5]).strip()
     error = table(error)
     told = (_words(error.get(key), depth + 1) for key in ("message", "msg", "detail", "error", "metadata", "raw"))
-    labels = (_words(error.get(key), 3)[:60] for key in ("type", "code", "status", "param", "loc"))
+    labels = (_words(error.get(key), depth + 1)[:60] for key in ("type", "code", "status", "param", "loc"))
     label = ", ".join(dict.fromkeys(filter(None, labels)))
     return " ".join(filter(None, [*told, label and f"({label})"]))
 

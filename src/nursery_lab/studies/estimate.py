@@ -11,6 +11,7 @@ import msgspec
 
 from nursery_lab.engine.phases import Progress
 from nursery_lab.evidence.layout import BLOBS, DATABASE, RUN_LOG
+from nursery_lab.lab import estimating
 from nursery_lab.records.entries import play_logs
 from nursery_lab.records.record import open_record
 from nursery_lab.records.study_entries import Slot
@@ -69,8 +70,9 @@ def estimate(draft: Draft, tell: Tell) -> Estimate:
 def _cost(job: Job) -> Cost:
     if job.check == "routes":
         return Cost(None, None, "time is not estimated: this check has no short form")
-    if not job.check and any(seat["kind"] == "llm" for seat in job.condition.experiment["learner"].values()):
-        return Cost(None, None, "time is not estimated: a trial would call the model")
+    if not job.check and (built := job.experiment()).consultants:
+        calls = estimating.estimate(built)
+        return Cost(None, None, f"time is not estimated: a trial would call the model. For each run: {calls}")
     with tempfile.TemporaryDirectory() as scratch:
         return _try_check(job, Path(scratch)) if job.check else _try_run(job, Path(scratch))
 

@@ -1,0 +1,22 @@
+import json
+
+from llm_rig import competent, llm_settings
+from model_rig import model_server
+from rig import nursery, set_flags
+
+import nursery_lab
+
+
+def test_e10_tells_a_pair_with_memory_from_the_same_pair_without(tmp_path):
+    small = {"schedule.rounds": 16, "schedule.probes": ["seen"], "schedule.test_episodes": 40}
+    with model_server(competent) as server:
+        settings = llm_settings(server, **small)
+        dry = nursery("study", "E10", "--seeds", 3, "--dry-run", "--json", *set_flags(settings))
+        assert server.requests == []
+        done = nursery_lab.study("E10", out=tmp_path / "out", seeds=3, settings=settings, workers=1)
+    assert "at most 192 model calls" in json.loads(dry.stdout)["conditions"]["memory"]["note"]
+    assert (done.result.ok, {run.track for run in done.result.runs}) == (True, {"pretrained"})
+    success = {"memory": [], "no_memory": []}
+    for run in done.result.runs:
+        success[run.condition].append(run.measures["success.seen"])
+    assert (min(success["memory"]) > 0.7, max(success["no_memory"]) < 0.45) == (True, True), success
