@@ -51,7 +51,7 @@ def test_auto_takes_the_sandbox_and_a_users_file_works_inside(tmp_path):
 
 def test_a_run_folder_that_learners_could_read_is_refused():
     with pytest.raises(BadInput, match="Put it elsewhere"):
-        walls([ROOT / "src" / "nursery_lab" / "runs"])
+        walls([ROOT / "src" / "nursery_lab" / "runs"], None)
 
 
 @pytest.mark.parametrize("broken", [False, True], ids=["missing", "broken"])

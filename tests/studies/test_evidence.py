@@ -191,8 +191,8 @@ def test_outside_evidence_and_proofs_work_as_for_a_run(half, tmp_path):
 def test_no_run_is_played_until_the_plan_is_anchored(tmp_path, monkeypatch, study_copy):
     file = study_file(tmp_path, PAIR + '[anchor]\nkind = "rfc3161"', "seeds = 1")
     monkeypatch.setattr("nursery_lab.lab.anchoring_setup.SECONDS_BETWEEN_LOOKS", 0.001)
-    monkeypatch.setenv("NURSERY_ANCHOR_URL", nobody_listening())
-    with in_this_process() as handed:
+    with nobody_listening() as url, in_this_process() as handed:
+        monkeypatch.setenv("NURSERY_ANCHOR_URL", url)
         assert "until the plan is anchored" in nursery_lab.study(file, out=tmp_path / "out").result.reason
     assert not handed
     with timestamp_authority(tmp_path) as authority:

@@ -109,18 +109,16 @@ def test_a_cluster_that_loses_a_worker_gives_what_this_machine_gives(signals, mo
     with ThreadPoolExecutor() as pool, ExitStack() as stack:
         address = stack.enter_context(closing(LocalCluster(n_workers=0, **loopback))).scheduler_address
         options = [
-            "--nthreads",
-            "1",
+            "--nthreads=1",
             "--no-nanny",
             "--no-dashboard",
-            "--host",
-            "127.0.0.1",
-            "--dashboard-address",
-            "127.0.0.1:0",
+            "--host=127.0.0.1",
+            "--dashboard-address=127.0.0.1:0",
         ]
         command = [sys.executable, "-m", "distributed.cli.dask_worker", address, *options, "--local-directory", signals]
         workers = {worker.pid: worker for worker in (started(stack, command) for _ in range(2))}
         study = pool.submit(nursery_lab.study, file, out=signals / "cluster", scheduler=address)
+        until(lambda: any(signals.glob("playing-*")) or (study.done() and pytest.fail(str(study.result().result))))
         victim = playing(signals)[0]
         workers[victim.ppid()].kill()
         until(lambda: gone(victim))
@@ -147,9 +145,10 @@ def test_a_workers_folder_is_taken_only_if_it_is_the_run_that_was_asked_for(seal
 
 def test_a_cluster_that_cannot_be_used_is_refused_before_anything_is_written(tmp_path, monkeypatch):
     monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.1)
-    address = nobody_listening().replace("http", "tcp").rstrip("/")
-    with pytest.raises(nursery_lab.BadInput, match="running scheduler"):
-        nursery_lab.study(study_file(tmp_path), out=tmp_path / "out", scheduler=address)
+    with nobody_listening() as url:
+        address = url.replace("http", "tcp")
+        with pytest.raises(nursery_lab.BadInput, match="running scheduler"):
+            nursery_lab.study(study_file(tmp_path), out=tmp_path / "out", scheduler=address)
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(nursery_lab.BadInput, match="clusters extra"):
         nursery_lab.study(study_file(tmp_path), out=tmp_path / "out", scheduler=address)

@@ -61,7 +61,7 @@ def test_a_hygiene_study_audits_each_condition(tmp_path, world, ok):
     text = f'[conditions.mine.world]\n{world}\n[conditions.planted.world]\nkind = "leaky"\nleak = "row"'
     file = study_file(tmp_path, text, 'check = "hygiene"\nseeds = 1', {"schedule.batch": 1024})
     result = small_study(file, tmp_path / "out").result
-    assert [(row.expected, row.ok) for row in result.checks] == [("clean", ok), ("leak", True)]
+    assert [(row.expected, row.ok) for row in result.checks] == [("clean", ok), ("leak", True)], result.checks
     assert result.ok == ok
 
 

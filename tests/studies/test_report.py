@@ -8,7 +8,7 @@ import msgspec
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
-from study_rig import MEASURE, learning_outcome, outcome_of
+from outcome_rig import MEASURE, learning_outcome, outcome_of
 
 from nursery_lab.core.errors import BadInput
 from nursery_lab.studies.outcomes import CheckRow

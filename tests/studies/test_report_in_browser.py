@@ -1,7 +1,7 @@
 import pytest
+from outcome_rig import learning_outcome
 from report.test_page_in_browser import browser  # noqa: F401
 from selenium.webdriver.common.by import By
-from study_rig import learning_outcome
 
 from nursery_lab.studies.report.files import write_report
 from nursery_lab.studies.statistics.summary import summarise

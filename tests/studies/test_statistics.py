@@ -3,7 +3,7 @@ import json
 import msgspec
 import numpy as np
 import pytest
-from study_rig import MEASURE, outcome_of, runs_of
+from outcome_rig import MEASURE, outcome_of, runs_of
 
 from nursery_lab.studies.outcomes import CheckRow
 from nursery_lab.studies.statistics.curves import band

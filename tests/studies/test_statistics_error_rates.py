@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from study_rig import MEASURE, outcome_of
+from outcome_rig import MEASURE, outcome_of
 
 from nursery_lab.studies.statistics.summary import summarise
 

@@ -7,6 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import Arrays
 from nursery_lab.core.edits import EditName
@@ -97,9 +99,11 @@ def _rounds(experiment: Experiment, episodes: int, edits: Collection[EditName]) 
             candidates = min(len(world.catalogue.held_out), MOST_CANDIDATES)
             each = min(each, _affordable(world, candidates) // _WIDE_TEST_SHARE)
         each = max(each // test.deal.repeats, 1) * test.deal.repeats
-        for portion, size in enumerate(schedule.portions(each, test.deal)):
+        # Scaled up to this many episodes, a short test's few targets would pass for a leak in the candidates' order.
+        deal = msgspec.structs.replace(test.deal, targets=None)
+        for portion, size in enumerate(schedule.portions(each, deal)):
             if cast := schedule.test_lanes(size, test.own_speaker):
-                yield Round(rounds, cast, (f"probe {test.scenes}", portion), test.scenes, test.deal)
+                yield Round(rounds, cast, (f"probe {test.scenes}", portion), test.scenes, deal)
                 rounds += 1
 
 

@@ -2,9 +2,9 @@
 
 import os
 import shutil
+import threading
 from collections.abc import Generator, Iterator
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -43,22 +43,25 @@ def connected(address: str) -> Iterator[Executor]:
     except Exception as error:
         raise BadInput(f"--scheduler {scrub(address)} cannot be used ({type(error).__name__}). {cure}") from None
     with client:
-        yield partial(_play, dask, client)
+        yield partial(_play, client)
 
 
-def _play(dask: Any, client: Any, jobs: Iterator[Job], study: Path) -> Generator[tuple[Job, Answer], None, None]:
+def _play(client: Any, jobs: Iterator[Job], study: Path) -> Generator[tuple[Job, Answer], None, None]:
     """Few jobs are out at once, so neither this process nor the workers pile up folders."""
     out: dict[Any, Job] = {}
+    answered = threading.Event()  # Dask's own `wait` needs a default client, which would displace the user's
     while True:
         room = _threads(client) + _SPARE_JOBS
         while len(out) < room and (job := next(jobs, None)):
             order = Order(job, source_digest(), pack_folder(job.folder(study)))
             key = f"nursery-{os.urandom(12).hex()}"
-            out[client.submit(serve, msgspec.msgpack.encode(order), key=key)] = job
+            future = client.submit(serve, msgspec.msgpack.encode(order), key=key)
+            future.add_done_callback(lambda _: answered.set())
+            out[future] = job
         if not out:
             return
-        with suppress(TimeoutError, CancelledError):
-            dask.wait(list(out), timeout=_LOOK_SECONDS, return_when="FIRST_COMPLETED")
+        answered.wait(_LOOK_SECONDS)
+        answered.clear()
         for future in [future for future in out if future.done()]:
             try:
                 delivery = msgspec.msgpack.decode(future.result(), type=Delivery)
