@@ -8,7 +8,7 @@ import pytest
 from jsonschema import validate
 from llm_rig import after, competent, llm_run, llm_settings, parts, spoiling
 from model_rig import Call, Raw, Say, model_server, prompt_tokens, reply_body
-from rig import entries, planted
+from rig import entries, nursery, planted
 
 import nursery_lab
 from nursery_lab.learners.llm import actions, contract
@@ -243,3 +243,20 @@ def test_it_plays_other_scripts_with_the_same_four_actions(tmp_path, world):
         settings = llm_settings(server, **{"learner.kind": "llm", "world.kind": planted(world, "worlds")})
         result = nursery_lab.run(out=tmp_path, settings=settings | {"schedule.rounds": 3}).result
     assert (result.disposition, result.refusals) == ("valid", {})
+
+
+def test_a_models_own_words_stay_text_everywhere(tmp_path):
+    words = "=1+1 <script>alert(1)</script> \x1b[2J \x00"
+    with model_server(lambda request: Call(competent(request).arguments | {"inferred": words})) as server:
+        result = llm_run(tmp_path / "run", server, {"schedule.rounds": 4}).result
+    assert (result.disposition, sum(one.lost for one in result.models.values())) == ("valid", 0)
+    printed = nursery("ledger", tmp_path / "run", "--seat", "a").stdout
+    assert ("alert(1)" in printed, "\x1b[2J" in printed) == (True, False)
+    assert "<script>alert" not in (tmp_path / "run" / "report.html").read_text("utf-8")
+    assert nursery("export", tmp_path / "run", "--format", "csv", "--out", tmp_path / "tables").returncode == 0
+
+
+def test_half_a_character_costs_one_retry_and_not_the_run(tmp_path):
+    with model_server(spoiling(lambda request: Call(competent(request).arguments | {"inferred": "\ud800"}))) as server:
+        result = llm_run(tmp_path, server).result
+    assert (result.disposition, len(server.requests), result.models["a"].lost) == ("valid", 5, 0)

@@ -5,47 +5,21 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from model_rig import reply_body
-
-from nursery_lab.models.replies import Usage, read_reply
-from nursery_lab.models.requests import Tool
-
-APIS = ("chat", "responses", "anthropic")
-SCHEMA = {
-    "type": "object",
-    "properties": {
-        "symbols": {"type": "array", "items": {"type": "string"}},
-        "gloss": {"type": "string"},
-        "claims": {"type": "array", "items": {"$ref": "#/$defs/Claim"}},
-    },
-    "required": ["symbols"],
-    "$defs": {"Claim": {"type": "object", "properties": {"weight": {"anyOf": [{"type": "number"}, {"type": "null"}]}}}},
-}
-EMIT = Tool("emit", "", SCHEMA)
-WANTED = {"symbols": ["S03", "S11"]}
-LIST = '["S03", "S11"]'
-ARGS = json.dumps(WANTED)
-CALL = json.dumps({"name": "emit", "arguments": WANTED})
-TAGGED = f"<tool_call>{CALL}</tool_call>"
-INVOKE = f'<invoke name="emit">\n<parameter name="symbols">{LIST}</parameter>\n</invoke>'
-PYTHON = f"emit(symbols={LIST})"
-
-
-def wide(text):
-    return text.replace("|", "\N{FULLWIDTH VERTICAL LINE}")
-
-
-def read(api="chat", strict=False, **parts):
-    return read_body(reply_body(api, **parts), api, strict=strict)
-
-
-def read_body(body, api="chat", status=200, strict=False):
-    raw = body if isinstance(body, bytes) else json.dumps(body).encode()
-    return read_reply(api, status, raw, EMIT, strict=strict)
-
-
-def message(finish="stop", **fields):
-    return {"choices": [{"message": fields, "finish_reason": finish}]}
-
+from models.reply_rig import (
+    APIS,
+    ARGS,
+    CALL,
+    INVOKE,
+    LIST,
+    PYTHON,
+    SCHEMA,
+    TAGGED,
+    WANTED,
+    message,
+    read,
+    read_body,
+    wide,
+)
 
 WRITTEN = [
     ("tool_call_tags", f"<tool_call>\n{CALL}"),
@@ -322,91 +296,6 @@ def test_failures_are_put_down_to_whoever_caused_them():
     assert read().whose == "model"
     assert read_body(message(content=None) | {"usage": {"completion_tokens": 2000}}).whose == "server"
     assert read_body(message("tool_calls", tool_calls=[])).whose == "server"
-
-
-def error(text, **more):
-    return {"error": {"message": text, **more}}
-
-
-OVERFLOW, LIMITED, FAILED = "context_overflow", "rate_limited", "provider_error"
-
-
-@pytest.mark.parametrize(
-    ("status", "body", "expected", "words"),
-    [
-        (400, error("Too much.", code="context_length_exceeded"), (OVERFLOW, "ours", False), "context_tokens"),
-        (400, error("prompt is too long: 9 tokens > 8 maximum"), (OVERFLOW, "ours", False), "9 tokens"),
-        (400, {"object": "error", "message": "maximum context length is 8"}, (OVERFLOW, "ours", False), "is 8"),
-        (400, error("Provider error", metadata={"raw": "input is too long"}), (OVERFLOW, "ours", False), "too long"),
-        (500, error("Context size has been exceeded."), (OVERFLOW, "ours", False), "HTTP 500"),
-        (413, b"<html><title>413 Entity Too Large</title>", (OVERFLOW, "ours", False), "Entity"),
-        (429, error("Too many tokens this minute"), (LIMITED, "server", True), "minute"),
-        (429, error("No.", code="insufficient_quota"), (LIMITED, "ours", False), "credit"),
-        (200, error("Slow down", code="429"), (LIMITED, "server", True), "Slow"),
-        (402, error("Pay"), (FAILED, "ours", False), "credit"),
-        (401, {"detail": "Unauthorized"}, (FAILED, "ours", False), "api_key_env"),
-        (404, b"404 page not found", (FAILED, "ours", False), "base_url"),
-        (400, [error("Unknown name seed", code=400)], (FAILED, "ours", False), "seed"),
-        (422, {"detail": [{"loc": ["body", "seed"], "msg": "Extra inputs"}]}, (FAILED, "ours", False), "seed"),
-        (400, error("Failed to call.", code="tool_use_failed"), ("malformed", "model", True), "Failed"),
-        (500, error("Failed to parse input at pos 12"), (FAILED, "server", True), "pos 12"),
-        (500, error("tools param requires --jinja flag"), (FAILED, "server", False), "--jinja"),
-        (504, error("context deadline exceeded"), (FAILED, "server", True), "deadline"),
-        (529, {"type": "error", **error("Overloaded")}, (FAILED, "server", True), "Overloaded"),
-        (502, b"<html><body><h1>Bad Gateway</h1></body></html>", (FAILED, "server", True), "502: Bad Gateway."),
-        (200, b"<!doctype html><title>Sign in</title>", (FAILED, "server", False), "Sign in"),
-        (200, b"data: {}\n\n", (FAILED, "server", False), "streamed"),
-        (200, b"", (FAILED, "server", True), "not JSON"),
-        (200, {"choices": []}, (FAILED, "server", True), "no reply"),
-        (200, {"choices": [{"message": {}, **error("Upstream died")}]}, (FAILED, "server", True), "Upstream"),
-    ],
-)
-def test_an_error_is_named_in_any_shape(status, body, expected, words):
-    for api in APIS:
-        reading = read_body(body, api, status)
-        assert (reading.outcome, reading.whose, reading.retryable) == expected
-        assert words in reading.diagnosis
-
-
-@pytest.mark.parametrize(
-    ("api", "body", "outcome"),
-    [
-        ("chat", message("content_filter", content=TAGGED), FAILED),
-        ("chat", message("error", content=TAGGED), FAILED),
-        ("chat", message(refusal="I will not."), "no_call"),
-        ("responses", {"status": "failed", "output": []}, FAILED),
-        ("anthropic", {"content": [], "stop_reason": "refusal"}, "no_call"),
-        ("anthropic", {"content": [], "stop_reason": "model_context_window_exceeded"}, OVERFLOW),
-    ],
-)
-def test_a_reply_that_the_server_stopped_is_no_call(api, body, outcome):
-    assert read_body(body, api).outcome == outcome
-
-
-@pytest.mark.parametrize(
-    ("api", "counts"),
-    [
-        ("chat", {"prompt_tokens": 900, "prompt_tokens_details": {"cached_tokens": 800}, "completion_tokens": 5}),
-        ("chat", {"prompt_tokens": 100, "prompt_tokens_details": {"cached_tokens": 800}, "completion_tokens": 5}),
-        ("responses", {"input_tokens": 900, "input_tokens_details": {"cached_tokens": 800}, "output_tokens": 5}),
-        (
-            "anthropic",
-            {
-                "input_tokens": 600,
-                "cache_read_input_tokens": 200,
-                "cache_creation_input_tokens": 100,
-                "output_tokens": 5,
-            },
-        ),
-    ],
-)
-def test_cached_tokens_are_counted_once(api, counts):
-    assert read_body(reply_body(api) | {"usage": counts}, api).usage == Usage(900, 5, None)
-
-
-@pytest.mark.parametrize("count", [-1, True, "7", float("nan"), 10**30, None])
-def test_a_count_that_is_no_count_is_dropped(count):
-    assert read_body(message() | {"usage": {"prompt_tokens": count}}).usage == Usage()
 
 
 def assert_storable(reading):
