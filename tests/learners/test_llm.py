@@ -250,7 +250,7 @@ def test_a_models_own_words_stay_text_everywhere(tmp_path):
     with model_server(lambda request: Call(competent(request).arguments | {"inferred": words})) as server:
         result = llm_run(tmp_path / "run", server, {"schedule.rounds": 4}).result
     assert (result.disposition, sum(one.lost for one in result.models.values())) == ("valid", 0)
-    printed = nursery("ledger", tmp_path / "run", "--seat", "a").stdout
+    printed = nursery("ledger", tmp_path / "run", "--layer", "native").stdout
     assert ("alert(1)" in printed, "\x1b[2J" in printed) == (True, False)
     assert "<script>alert" not in (tmp_path / "run" / "report.html").read_text("utf-8")
     assert nursery("export", tmp_path / "run", "--format", "csv", "--out", tmp_path / "tables").returncode == 0
