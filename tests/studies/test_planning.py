@@ -1,4 +1,5 @@
 import re
+import time
 
 import pytest
 from studies.study_rig import PAIR, small_study, study_file
@@ -123,3 +124,17 @@ def test_a_dry_run_comes_near_the_disk_that_the_study_takes(tmp_path):
     taken = (small_study(file, tmp_path / "out").folder / "runs/base/seed-1/evidence.sqlite").stat().st_size
     assert (found.runs, found.conditions["base"].note) == (3, "from a trial of 40 of its 120 rounds")
     assert found.bytes == pytest.approx(3 * taken, rel=0.25)
+
+
+def test_a_dry_run_does_not_charge_every_run_for_compilation(tmp_path, monkeypatch):
+    clock, waited = time.perf_counter, []
+
+    def compile_slowly(*_):
+        waited[:] = [1000]
+
+    monkeypatch.setattr(time, "perf_counter", lambda: clock() + sum(waited))
+    for module in ("lab.seating", "studies.estimate"):
+        monkeypatch.setattr(f"nursery_lab.{module}.compile_cache", compile_slowly)
+    found = estimate(read_study(study_file(tmp_path, "", shared={"isolation": "process"})), lambda _: None)
+    assert waited
+    assert found.conditions["base"].seconds < 1000

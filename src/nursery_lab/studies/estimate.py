@@ -12,6 +12,7 @@ import msgspec
 from nursery_lab.engine.phases import Progress
 from nursery_lab.evidence.layout import BLOBS, DATABASE, RUN_LOG
 from nursery_lab.lab import estimating
+from nursery_lab.lab.compiling import compile_cache
 from nursery_lab.records.entries import play_logs
 from nursery_lab.records.record import open_record
 from nursery_lab.records.study_entries import Slot
@@ -99,6 +100,7 @@ def _try_run(job: Job, scratch: Path) -> Cost:
         if now.stage == "training":
             ticks.append(time.perf_counter())
 
+    _compile(job)
     began, answer = time.perf_counter(), do_job(trial, scratch, watch)
     seconds, folder = time.perf_counter() - began, trial.folder(scratch)
     if not isinstance(answer, Finished) or answer.outcome.disposition != "valid":
@@ -111,6 +113,14 @@ def _try_run(job: Job, scratch: Path) -> Cost:
     checking, stored, snapshot = _of_a_round(folder, rounds)
     snapshots = schedule["rounds"] // schedule["snapshot_every"]
     return Cost(seconds + left * (playing + checking), round(size + left * stored + snapshots * snapshot), note)
+
+
+def _compile(job: Job) -> None:
+    """A study pays for this once, so it must stay out of the time that is multiplied by the seeds."""
+    experiment = job.experiment()
+    if experiment.top.isolation != "inline":
+        for seat in experiment.loads:
+            compile_cache(experiment, seat)
 
 
 def _size(folder: Path) -> int:
