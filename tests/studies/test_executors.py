@@ -153,3 +153,15 @@ def test_a_cluster_that_cannot_be_used_is_refused_before_anything_is_written(tmp
     with pytest.raises(nursery_lab.BadInput, match="clusters extra"):
         nursery_lab.study(study_file(tmp_path), out=tmp_path / "out", scheduler=address)
     assert not (tmp_path / "out").exists()
+
+
+def test_an_alert_names_its_run_and_another_warning_is_given_once(tmp_path, capfd):
+    file = study_file(tmp_path, "", shared={"learner.kind": WAYWARD, "learner.how": "warns"})
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lifecycle, "write_report", lambda *_: None)
+        nursery_lab.study(file, out=tmp_path / "out", workers=1)
+    said = capfd.readouterr().err.splitlines()
+    assert {line for line in said if "100% planted" in line} == {
+        f"base, seed {seed}: Alert at round 1: 100% planted." for seed in (1, 2)
+    }
+    assert said.count("The same for every run.") == 1

@@ -1,5 +1,6 @@
 """Stopping, resuming and amending."""
 
+import re
 import shutil
 
 import pytest
@@ -136,3 +137,10 @@ def test_an_amendment_cannot_drop_or_relabel_a_run(half, tmp_path):
         with pytest.raises(BadInput, match=words):
             amended(half, study_file(tmp_path, text, top), why)
     assert nursery_lab.verify(half, allow_unsealed=True).entries == 4
+
+
+def test_verify_says_who_amended_the_plan_and_why_on_one_line(half, tmp_path):
+    amended(half, study_file(tmp_path, top="seeds = 1"), "out of\ntime.")
+    (warning,) = nursery_lab.verify(half).warnings
+    assert warning.isprintable()
+    assert re.fullmatch(r"the plan was amended at entry \d+ by Lab 2, when 1 result was known: out of.time", warning)

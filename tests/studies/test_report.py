@@ -190,3 +190,12 @@ def test_the_terminal_gets_no_controls():
 def test_matplotlib_is_not_imported_until_a_figure_is_drawn():
     code = "import sys, nursery_lab.studies.report.files; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_the_terminal_tells_apart_conditions_whose_names_differ_only_at_the_end():
+    names = [f"learner.initial_weight=1, schedule.rounds=100, learner.forgetting={share}" for share in (0.01, 0.02)]
+    outcome = outcome_of({name: [0.5, "aborted"] for name in names}, amendments=("Amended at noon.",))
+    said = list(lines(outcome, summarise(outcome)))
+    assert [line.split("  ")[0] for line in said if "1 of 2" in line] == names
+    assert [line.partition(", seed")[0] for line in said if "aborted:" in line] == [f"Left out: {n}" for n in names]
+    assert "Amended at noon." in said

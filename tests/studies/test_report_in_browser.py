@@ -44,3 +44,17 @@ def test_the_page_never_scrolls_sideways(page, width):
     screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
     page.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
     assert page.execute_script("return document.documentElement.scrollWidth") <= width
+
+
+def test_a_figure_does_not_squeeze_the_table_beside_it(browser, tmp_path):  # noqa: F811
+    outcome = learning_outcome(["learner.initial_weight=1", "learner.initial_weight=10"], 3)
+    write_report(tmp_path, outcome, summarise(outcome))
+    screen = {"width": 1100, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    browser.get((tmp_path / "report.html").as_uri())
+    table = browser.find_element(By.CSS_SELECTOR, "#section-conditions .scroll")
+    assert table.get_property("scrollWidth") <= table.get_property("clientWidth")
+    name = "const r = document.createRange(); r.selectNodeContents(arguments[0]); r.setEndBefore(arguments[1]);"
+    cell = table.find_element(By.CSS_SELECTOR, "tbody th")
+    setting = cell.find_element(By.TAG_NAME, "small")
+    assert browser.execute_script(f"{name} return r.getBoundingClientRect().height", cell, setting) < 28  # one line

@@ -212,3 +212,17 @@ def test_a_band_keeps_the_same_seeds_behind_every_point():
     curve = band(samples_of(outcome_of({}, runs=tuple(runs)))["a"], 0.5)
     assert (list(curve.rounds), list(curve.mean)) == ([10, 20], pytest.approx([0.3, 0.5]))
     assert list(curve.high) == pytest.approx([0.4, 0.6])  # t on one degree of freedom has its quartile at 1
+
+
+@pytest.mark.parametrize(
+    ("means", "which"),
+    [
+        ([0.5], "its one claim"),
+        ([0.5, 0.9], "1 of its 2 claims"),
+        ([0.5, 0.5], "either of its claims"),
+        ([0.5, 0.5, 0.5], "any of its 3 claims"),
+    ],
+)
+def test_an_inconclusive_study_says_how_many_claims_are_open(means, which):
+    outcome = outcome_of({f"c{n}": around(mean) for n, mean in enumerate(means)}, {"test": "greater", "against": 0.5})
+    assert summarise(outcome).sentence == f"The study is inconclusive: the seeds do not settle {which}."

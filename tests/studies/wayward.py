@@ -1,5 +1,6 @@
-"""A learner that can fail, take its process down, or dawdle until a test has acted."""
+"""A learner that can warn, fail, take its process down, or dawdle until a test has acted."""
 
+import logging
 import os
 import time
 from pathlib import Path
@@ -12,6 +13,9 @@ class Wayward(Planted):
         how: str = ""
 
     def learn(self):
+        if self.options.how == "warns":
+            logging.getLogger("nursery_lab").warning("Alert at round %d: %s.", 1, "100% planted")
+            logging.getLogger("nursery_lab").warning("The same for every run.")
         if self.options.how == "raises":
             raise RuntimeError("planted")
         if self.options.how == "exits":

@@ -11,7 +11,7 @@ from nursery_lab.evidence.faults import Fault
 from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.evidence.limits import Budget
 from nursery_lab.evidence.reader import read
-from nursery_lab.evidence.results import Problem, Verification
+from nursery_lab.evidence.results import Problem, Verification, one_line
 from nursery_lab.evidence.trust import Outside
 from nursery_lab.records.protocol import Protocol
 from nursery_lab.records.study_log import StudyLog
@@ -80,4 +80,6 @@ def _warnings(log: StudyLog) -> Iterator[str]:
     if waiting := log.plan.size - len(log.results):
         yield f"{waiting:,} of the {log.plan.size:,} planned runs have no result yet"
     for body, _ in log.plans[1:_MOST_PROBLEMS]:
-        yield f"the plan was amended at entry {body.seq}, when {body.known:,} results were known"
+        known = "1 result was" if body.known == 1 else f"{body.known:,} results were"
+        who, why = one_line(body.who or "someone unnamed", 200), one_line(body.why or "").rstrip(".")
+        yield f"the plan was amended at entry {body.seq} by {who}, when {known} known: {why}"

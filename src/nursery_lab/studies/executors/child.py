@@ -16,15 +16,22 @@ def _end_with_parent(lifeline: int) -> None:
     os._exit(1)
 
 
-def _warn_once() -> None:
-    said: set[str] = set()
+class _Warnings(logging.Filter):
+    """An alert is about one run, and names it. Any other warning would recur with every run, and is given once."""
 
-    def is_new(record: logging.LogRecord) -> bool:
-        new = record.getMessage() not in said
-        said.add(record.getMessage())
+    def __init__(self) -> None:
+        super().__init__()
+        self.run = ""
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        message = record.getMessage()
+        if message.startswith("Alert "):
+            record.msg, record.args = f"{self.run}: {message}", ()
+            return True
+        new = message not in self._said
+        self._said.add(message)
         return new
-
-    logging.getLogger("nursery_lab").addFilter(is_new)
 
 
 def main(descriptor: int, lifeline: int) -> None:
@@ -37,10 +44,12 @@ def main(descriptor: int, lifeline: int) -> None:
     from nursery_lab.studies.executors.jobs import Job
     from nursery_lab.studies.executors.work import do_job
 
-    _warn_once()
+    warnings = _Warnings()
+    logging.getLogger("nursery_lab").addFilter(warnings)
     line, stopped = Connection(descriptor), threading.Event()
     while True:
         study, job = msgspec.msgpack.decode(line.recv_bytes(), type=tuple[bytes, Job])
+        warnings.run = str(job.slot)
         if not job.check:
             signal.signal(signal.SIGTERM, lambda *_: stopped.set())
         answer = do_job(job, Path(os.fsdecode(study)), lambda _: "its worker was stopped" if stopped.is_set() else None)

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from rich.cells import cell_len
 
+from nursery_lab.records.study_entries import MOST_NAME
 from nursery_lab.report.text import clip
 from nursery_lab.studies.outcomes import StudyOutcome
 from nursery_lab.studies.report.cells import NOTHING, amount, case, p_value, percent, plain, span, standing
@@ -68,16 +69,16 @@ def _left_out(summary: Summary) -> Iterator[str]:
     runs = [(name, run) for name, one in summary.conditions.items() for run in one.left_out]
     for name, run in runs[:_MOST_FAULTS]:
         reason = clip(run.reason or "no reason was recorded", 160)
-        yield plain(f"Left out: {clip(name, 60)}, seed {run.seed}, {run.disposition}: {reason}")
+        yield plain(f"Left out: {clip(name, MOST_NAME)}, seed {run.seed}, {run.disposition}: {reason}")
     yield from _more(runs, _MOST_FAULTS, "runs left out")
 
 
 def _notices(outcome: StudyOutcome) -> Iterator[str]:
     if outcome.unqualified:
         yield plain(f"Unqualified: {', '.join(outcome.unqualified)} had not passed on this version.")
-    for label, sentences in (("Amendment", outcome.amendments), ("Warning", outcome.warnings)):
-        yield from (f"{label}: {plain(sentence)}" for sentence in sentences[:_MOST_FAULTS])
-        yield from _more(sentences, _MOST_FAULTS, f"{label.lower()}s")
+    for label, sentences, what in (("", outcome.amendments, "amendments"), ("Warning: ", outcome.warnings, "warnings")):
+        yield from (label + plain(sentence) for sentence in sentences[:_MOST_FAULTS])
+        yield from _more(sentences, _MOST_FAULTS, what)
 
 
 def _more(items: Sequence[T], most: int, what: str) -> Iterator[str]:
@@ -86,7 +87,8 @@ def _more(items: Sequence[T], most: int, what: str) -> Iterator[str]:
 
 
 def _aligned(rows: list[list[str]]) -> Iterator[str]:
-    rows = [[clip(plain(cell), 48) for cell in row] for row in rows]
+    # A grid's names may differ only at their ends, so the first column is kept whole.
+    rows = [[clip(plain(name), MOST_NAME), *(clip(plain(cell), 48) for cell in rest)] for name, *rest in rows]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         yield "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()

@@ -62,6 +62,8 @@ def _by_claims(claims: tuple[Claim, ...]) -> tuple[Decision, str]:
         which = _part(unsettled, len(claims), "claim")
         if unsettled == sum(claim.fragile for claim in claims):
             return "inconclusive", f"The study is inconclusive: missing results could have overturned {which}."
+        if unsettled == len(claims) > 1:  # "do not settle both" would suggest that they settle one
+            which = "either of its claims" if unsettled == 2 else f"any of its {unsettled:,} claims"
         return "inconclusive", f"The study is inconclusive: the seeds do not settle {which}."
     return "supported", f"The hypothesis is supported: the seeds bear out {_part(len(claims), len(claims), 'claim')}."
 
