@@ -58,6 +58,12 @@ def test_an_unknown_name_gets_a_cure(name, words):
         read_study(name)
 
 
+def test_an_empty_file_is_not_taken_for_the_default_study(tmp_path):
+    (tmp_path / "study.toml").write_text("# to do\n")
+    with pytest.raises(BadInput, match="it is empty"):
+        read_study(tmp_path / "study.toml")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_means_the_same(tmp_path, encoding):
     file = study_file(tmp_path)

@@ -79,7 +79,9 @@ def _against_outside(
     with _noting(faults):
         kept = _extended(reader, audit, outside.kept) if outside.kept else None
     if not (audit.sealed or allow_unsealed):
-        faults.append(Fault(RUN_LOG, None, "there is no seal: the run is unfinished, or was cut back"))
+        faults.append(
+            Fault(RUN_LOG, None, "there is no seal: it is unfinished (see `nursery resume`), or was cut back")
+        )
     with _noting(faults):
         anchors = trust.check_anchors(reader.anchors(), _checkpoints(reader, audit), outside)
         faults += trust.anchor_faults(anchors, outside)

@@ -124,6 +124,8 @@ def _find(study: str | Path) -> Path:
 
 
 def _draft(path: Path, values: dict[str, Any], seeds: int | None, full: bool, typed: dict[str, Any]) -> Draft:
+    if not values:
+        raise BadInput("it is empty. Give at least a hypothesis or a number of seeds; docs/studies.md has an example.")
     file = parse(StudyFile, values, "")
     larger = parse(Full, file.full, "full")
     if full and "full" not in values:
