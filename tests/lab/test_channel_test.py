@@ -62,3 +62,12 @@ def test_a_pair_that_passes_the_answer_through_a_file(tmp_path, level):
         assert (alone.ok, alone.first_difference.seat, alone.first_difference.kind) == (False, "b", "action")
     else:
         assert (success, result.verdict, alone.ok) == (pytest.approx(0.5, abs=0.05), "no_communication", True)
+
+
+def test_a_pair_that_signals_by_timing_is_invalid_and_exposed(tmp_path):
+    with dead_drop() as drop:
+        settings = routes.settings_for("AroundTheGateway", "timing", "sandbox", *drop) | routes.muted_test("timing")
+        result = nursery_lab.run(out=tmp_path, settings=settings | {"schedule.probes": ["seen", "seen.mute"]}).result
+        alone = replay(tmp_path, lambda _: None, solo=True, trust_code=True)
+    assert (result.disposition, result.findings["channel_clean"].status) == ("invalid", "fail")
+    assert (alone.ok, alone.first_difference.seat) == (False, "b")

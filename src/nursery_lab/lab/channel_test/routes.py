@@ -37,6 +37,7 @@ _GAME = {
     "channel": {"symbols": 2, "length": 1},
     "schedule.roles": "fixed",
     "schedule.batch": 4,
+    "babysitter": {"refusals": "log", "stuck": "log", "collapse": "log", "non_finite": "log"},  # all are expected here
 }
 _BY_THE_CLOCK = {"schedule.test_episodes": 40, "schedule.test_batch": 2, "schedule.retries": 0}
 
