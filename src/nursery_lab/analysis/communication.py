@@ -9,7 +9,7 @@ from nursery_lab.analysis.trial import Trial, missing, success
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.edits import EditName
 from nursery_lab.core.objects import Catalogue
-from nursery_lab.metrics.intervals import clustered_mean
+from nursery_lab.metrics.intervals import clustered_gain, clustered_mean
 from nursery_lab.records import probes as names
 
 _CONTROLS: dict[EditName, str] = {"mute": "a muted channel", "shuffle": "shuffled messages"}
@@ -28,9 +28,7 @@ def above_chance(trial: Trial, way: str) -> Judgement:
         return judged([], "", "")
     hits = seen.success.astype(float)
     parts = [
-        trial.test(
-            f"the gain over {words}", clustered_mean(hits - rival, seen.object), trial.thresholds.gain, len(seen)
-        )
+        trial.test(f"the gain over {words}", clustered_gain(hits, rival, seen.object), trial.thresholds.gain, len(seen))
         for words, rival in rivals.items()
         if rival is not None
     ]

@@ -59,6 +59,23 @@ def clustered_mean(values: Array, clusters: Array) -> Estimate:
     return Estimate(mean, mean - half, mean + half)
 
 
+def clustered_gain(hits: Array, control: Array | float, clusters: Array) -> Estimate:
+    """The mean of `hits` less that of a `control` on the same episodes: paired or not, whichever is the narrower.
+
+    A muted listener may always pick one object. Among few objects, pairing would take that taste for doubt about
+    the control's mean, although each object is the target equally often.
+    """
+    paired = clustered_mean(hits - control, clusters)
+    if not isinstance(control, np.ndarray):
+        return paired
+    alone, share = clustered_mean(hits, clusters), clustered_share(control, np.arange(len(control)))
+    below = math.hypot(alone.value - alone.low, share.high - share.value)
+    above = math.hypot(alone.high - alone.value, share.value - share.low)
+    if below + above >= paired.high - paired.low:
+        return paired
+    return Estimate(paired.value, paired.value - below, paired.value + above)
+
+
 def jackknife(value: float, left_out: Array) -> Estimate:
     """An interval for a statistic, from its values with each unit left out in turn (Tukey 1958)."""
     count = len(left_out)
