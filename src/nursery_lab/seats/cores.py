@@ -1,4 +1,4 @@
-"""Helps Linux to run two seats side by side. It changes how fast they move, never how."""
+"""Helps Linux to run seats, and runs, side by side. It changes how fast they move, never how."""
 
 import itertools
 import os
@@ -14,6 +14,12 @@ def next_core() -> int:
     """With no core to spare, the kernel tends to wake both seats on the lab's. So each is given its own."""
     cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
     return cores[next(_turns) % 2] if len(cores) == 2 else ANY
+
+
+def cores_for(workers: int) -> list[int]:
+    """Where each core has a run to play, a run's processes share one, and never wait for another core to wake."""
+    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    return cores if len(cores) == workers else [ANY] * workers
 
 
 def settle_on(core: int) -> None:

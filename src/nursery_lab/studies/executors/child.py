@@ -34,13 +34,17 @@ class _Warnings(logging.Filter):
         return new
 
 
-def main(descriptor: int, lifeline: int) -> None:
+def main(descriptor: int, lifeline: int, core: int) -> None:
     for inherited in (descriptor, lifeline):
         os.set_inheritable(inherited, False)
     threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
     # These take seconds, in which the parent may already be gone.
     import msgspec
 
+    from nursery_lab.seats.cores import ANY, settle_on
+
+    if core != ANY:
+        settle_on(core)
     from nursery_lab.studies.executors.jobs import Job
     from nursery_lab.studies.executors.work import do_job
 

@@ -7,6 +7,7 @@ from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, cast
 
+from nursery_lab.seats.cores import cores_for
 from nursery_lab.studies.executors.jobs import Answer, Job
 from nursery_lab.studies.executors.worker import Worker, dismiss
 
@@ -18,7 +19,7 @@ def cores() -> int:
 
 
 def play_locally(workers: int, jobs: Iterator[Job], study: Path) -> Generator[tuple[Job, Answer], None, None]:
-    pool = [Worker() for _ in range(workers)]
+    pool = [Worker(core=core) for core in cores_for(workers)]
     idle, busy = list(pool), list[Worker]()
     try:
         while True:

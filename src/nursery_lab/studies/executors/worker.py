@@ -14,6 +14,7 @@ from typing import Any, cast
 
 import msgspec
 
+from nursery_lab.seats.cores import ANY
 from nursery_lab.seats.process import ONE_THREAD
 from nursery_lab.studies.executors.jobs import TRIES, Answer, Failed, Job
 
@@ -24,8 +25,8 @@ _MOST_JOBS = 50  # then a new process, so that nothing that a world or an inline
 class Worker:
     """Its process starts with the first job, and again whenever it dies."""
 
-    def __init__(self, environment: Mapping[str, str] | None = None) -> None:
-        self._environment = dict(environment or {})
+    def __init__(self, environment: Mapping[str, str] | None = None, core: int = ANY) -> None:
+        self._environment, self._core = dict(environment or {}), core
         self._process: subprocess.Popen[bytes] | None = None
 
     def _start(self) -> None:
@@ -35,7 +36,7 @@ class Worker:
             self._line, self._jobs = Connection(ours.detach()), 0
             passed = [theirs.fileno(), watched]
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "nursery_lab.studies.executors.child", *map(str, passed)],
+                [sys.executable, "-P", "-m", "nursery_lab.studies.executors.child", *map(str, [*passed, self._core])],
                 stdin=subprocess.DEVNULL,
                 stdout=2,
                 pass_fds=passed,
