@@ -10,15 +10,20 @@ ANY = -1
 _turns = itertools.count(os.getpid())  # so that runs side by side do not all start from one core
 
 
+def own_cores() -> list[int]:
+    """Those that this process may use; none where the system does not say."""
+    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+
+
 def next_core() -> int:
     """With no core to spare, the kernel tends to wake both seats on the lab's. So each is given its own."""
-    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    cores = own_cores()
     return cores[next(_turns) % 2] if len(cores) == 2 else ANY
 
 
 def cores_for(workers: int) -> list[int]:
     """Where each core has a run to play, a run's processes share one, and never wait for another core to wake."""
-    cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+    cores = own_cores()
     return cores if len(cores) == workers else [ANY] * workers
 
 

@@ -1,13 +1,12 @@
 """Plays a study's runs in worker processes on this machine."""
 
 import os
-import sys
 from collections.abc import Generator, Iterator
 from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any, cast
 
-from nursery_lab.seats.cores import cores_for
+from nursery_lab.seats.cores import cores_for, own_cores
 from nursery_lab.studies.executors.jobs import Answer, Job
 from nursery_lab.studies.executors.worker import Worker, dismiss
 
@@ -15,7 +14,7 @@ MOST_WORKERS = 256
 
 
 def cores() -> int:
-    return min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, MOST_WORKERS)
+    return min(len(own_cores()) or os.cpu_count() or 1, MOST_WORKERS)
 
 
 def play_locally(workers: int, jobs: Iterator[Job], study: Path) -> Generator[tuple[Job, Answer], None, None]:
