@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from rig import entries, planted, small_run
 
-from nursery_lab.channel.edits import apply_edit, offered
+from nursery_lab.channel.edits import Editor, offered
 from nursery_lab.channel.tokens import TokenOptions, Tokens
 from nursery_lab.core.edits import Edit
 
@@ -10,9 +10,13 @@ SENT = np.arange(120, dtype=np.int16).reshape(40, 3)
 ROWS = np.arange(40)
 
 
+def delivered(edit, carrier, sent):
+    return Editor(edit, {"talk": carrier}, np.random.default_rng(0)).delivered(0, "talk", sent)[1]
+
+
 def edited(name, within=None):
     sent = SENT.copy()
-    result = apply_edit(Edit(name, within), Tokens(TokenOptions(symbols=120)), sent, np.random.default_rng(0))
+    result = delivered(Edit(name, within), Tokens(TokenOptions(symbols=120)), sent)
     assert (sent == SENT).all()
     assert (result.content.shape, result.content.dtype) == (SENT.shape, SENT.dtype)
     return result.content, result.details
@@ -46,7 +50,7 @@ def test_reordering_exchanges_two_marks_and_needs_two():
     content, _ = edited("reorder")
     assert ((content != SENT).sum(1) == 2).all()
     assert (np.sort(content) == SENT).all()
-    assert "reorder" not in offered([Tokens(TokenOptions(length=1))])
+    assert "reorder" not in offered(Tokens(TokenOptions(length=1)))
 
 
 def test_the_listener_hears_the_edit_and_both_versions_are_recorded(tmp_path):
@@ -61,5 +65,5 @@ def test_the_listener_hears_the_edit_and_both_versions_are_recorded(tmp_path):
 
 def test_random_messages_keep_to_the_limit_on_repeats():
     carrier = Tokens(TokenOptions(symbols=3, max_repeats=1))
-    content = apply_edit(Edit("random"), carrier, SENT, np.random.default_rng(0)).content
+    content = delivered(Edit("random"), carrier, SENT).content
     assert (np.sort(content) == [0, 1, 2]).all()

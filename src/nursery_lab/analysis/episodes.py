@@ -1,16 +1,16 @@
-"""Rebuilds episodes of a reference game from the logs."""
+"""Rebuilds from the logs the episodes of any game in which a sender has a target, and a receiver picks."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
 from nursery_lab.core.arrays import Array, Arrays
-from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, Phase
+from nursery_lab.core.play import Step
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, Phase, chair_of
 from nursery_lab.records.record import Entry, Record
 
 DIRECTIONS = ("a_to_b", "b_to_a")
@@ -21,7 +21,9 @@ class Episodes:
     """One direction's episodes, a row for each.
 
     scene: as the world dealt it; see `core.world.World.catalogue`.
+    sent, delivered: the sender's messages on `talk`, end to end where there are several.
     action: the place that the listener picked, or -1.
+    success: by the world's rule, which may ask more than the right pick.
     edit: where messages were edited, the `position`, and the `donor_target` place and `donor_object`.
     """
 
@@ -29,6 +31,7 @@ class Episodes:
     sent: Array
     delivered: Array
     action: Array
+    success: Array
     edit: Arrays
 
     def __len__(self) -> int:
@@ -47,11 +50,6 @@ class Episodes:
     def object(self) -> Array:
         return self.objects_at(self.target)
 
-    @property
-    def success(self) -> Array:
-        hits: Array = self.action == self.target
-        return hits
-
     def objects_at(self, places: Array) -> Array:
         found: Array = self.scene["candidates"][np.arange(len(places)), places].astype(np.int64)
         return np.where(places < 0, -1, found)
@@ -62,9 +60,9 @@ Probes = dict[str, dict[str, Episodes]]
 
 
 def direction(scene: Body) -> str:
-    """Such as `a_to_b`."""
+    """Such as `a_to_b`. It names chairs, whoever sits in them."""
     cast = scene.cast or {}
-    return f"{cast['sender']}_to_{cast['receiver']}"
+    return f"{chair_of(cast['sender'])}_to_{chair_of(cast['receiver'])}"
 
 
 def speaker_of(way: str) -> str:
@@ -75,37 +73,56 @@ def listener_of(way: str) -> str:
     return way.partition("_to_")[2]
 
 
-def is_reference_game(record: Record) -> bool:
-    """Only a game of one message and one pick has episodes of this form."""
-    moves = [(step.verb, step.role) for step in record.manifest.script if step.verb != "settle"]
-    return record.catalogue is not None and moves == [("speak", "sender"), ("act", "receiver")]
+def has_targets(record: Record, phase: Phase) -> bool:
+    """Only such a game has episodes of this form."""
+    script = record.manifest.script_of(phase)
+    picks = any((step.verb, step.role) == ("act", "receiver") for step in script)
+    return record.catalogue is not None and picks and bool(telling_steps(script))
+
+
+def telling_steps(script: Sequence[Step]) -> list[int]:
+    return [n for n, step in enumerate(script) if (step.verb, step.role, step.channel) == ("speak", "sender", "talk")]
 
 
 def played(record: Record, phase: Phase) -> Iterator[tuple[Body, Episodes]]:
-    """Each lane of each round that reached its action, with its scene's entry. It holds one round at a time."""
-    if not is_reference_game(record):
+    """Each lane of each round that reached its pick, with its scene's entry. It holds one round at a time."""
+    if not (has_targets(record, phase) and record.catalogue):
         return
+    script, objects = record.manifest.script_of(phase), len(record.catalogue.held_out)
+    steps, one_act = telling_steps(script), sum(step.verb == "act" for step in script) == 1
     scenes = record.entries(WORLD_LOG, phase=phase, kind="scene")
-    passed = (entry for entry in record.entries(CHANNEL_LOG, phase=phase) if entry.body.kind != "refusal")
-    talk = (list(entries) for _, entries in groupby(passed, _lane))
-    actions = record.entries(WORLD_LOG, phase=phase, kind="action")
-    for scene, entries, action in zip(scenes, talk, actions, strict=False):
-        yield scene.body, _episodes(scene.arrays(), {entry.body.kind: entry for entry in entries}, action.array())
+    channel = (one for one in record.entries(CHANNEL_LOG, phase=phase) if one.body.kind != "refusal")
+    talk = (lane for _, entries in groupby(channel, lambda one: one.body.round) for lane in _by_lane(entries, steps))
+    endings = record.entries(WORLD_LOG, phase=phase, kind="action" if one_act else "outcome")
+    for entry, told, ending in zip(scenes, talk, endings, strict=False):
+        scene = entry.arrays()
+        if "candidates" not in scene:
+            scene["candidates"] = np.broadcast_to(np.arange(objects), (len(scene["target"]), objects))
+        outcome = {"pick": ending.array()} if one_act else ending.arrays()
+        success = outcome.get("success", outcome["pick"] == scene["target"])
+        yield entry.body, Episodes(scene, *_messages(told), outcome["pick"], success, _edit(scene, told[0]))
 
 
-def _lane(entry: Entry) -> Any:
-    return entry.body.round, entry.body.lane
+def _by_lane(entries: Iterable[Entry], steps: Sequence[int]) -> Iterator[list[dict[str, Entry]]]:
+    """For each lane of a round, and each of `steps`, its entries by kind."""
+    lanes: dict[int | None, dict[int | None, dict[str, Entry]]] = defaultdict(lambda: defaultdict(dict))
+    for entry in entries:
+        lanes[entry.body.lane][entry.body.step][entry.body.kind] = entry
+    return ([lane[step] for step in steps] for lane in lanes.values())
 
 
-def _episodes(scene: Arrays, talk: dict[str, Entry], action: Array) -> Episodes:
-    sent = talk["message"].array()
-    if "edited" not in talk:
-        return Episodes(scene, sent, sent, action, {})
-    edit = talk["edit"].arrays()
+def _messages(told: Sequence[dict[str, Entry]]) -> tuple[Array, Array]:
+    sent = [one["message"].array() for one in told]
+    delivered = [one["edited"].array() if "edited" in one else own for one, own in zip(told, sent, strict=True)]
+    return np.concatenate(sent, axis=1), np.concatenate(delivered, axis=1)
+
+
+def _edit(scene: Arrays, first: dict[str, Entry]) -> Arrays:
+    edit = first["edit"].arrays() if "edit" in first else {}
     if (donor := edit.pop("donor", None)) is not None:
         edit["donor_target"] = scene["target"][donor]
         edit["donor_object"] = scene["candidates"][donor, edit["donor_target"]].astype(np.int64)
-    return Episodes(scene, sent, talk["edited"].array(), action, edit)
+    return edit
 
 
 def read_probes(record: Record) -> Probes:
@@ -119,5 +136,7 @@ def _joined(parts: list[Episodes]) -> Episodes:
     def tables(each: list[Arrays]) -> Arrays:
         return {name: np.concatenate([table[name] for table in each]) for name in each[0]}
 
-    arrays = tables([{"sent": part.sent, "delivered": part.delivered, "action": part.action} for part in parts])
+    arrays = tables(
+        [{name: getattr(part, name) for name in ("sent", "delivered", "action", "success")} for part in parts]
+    )
     return Episodes(scene=tables([part.scene for part in parts]), edit=tables([part.edit for part in parts]), **arrays)

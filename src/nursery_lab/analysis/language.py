@@ -27,7 +27,7 @@ def language_metrics(record: Record, trial: Trial, way: str, curve: Curve | None
     sent = seen.sent.astype(np.int64)
     changes = [
         body.round or 0
-        for body, claim in record.lexicon_history(speaker_of(way))
+        for body, claim in record.lexicon_history(record.manifest.holders[speaker_of(way)])
         if claim.event in ("revised", "contradicted", "abandoned")
     ]
     rounds = record.manifest.experiment["schedule"]["rounds"]

@@ -7,14 +7,17 @@ from typing import Literal
 import msgspec
 
 from nursery_lab.analysis.agreement import Fork
+from nursery_lab.analysis.biases import biases
 from nursery_lab.analysis.calls import Calls, model_calls, residual_routes
 from nursery_lab.analysis.codes import agreement, usual_messages
 from nursery_lab.analysis.curves import Curve, learning_curves
-from nursery_lab.analysis.episodes import DIRECTIONS, Probes, is_reference_game, read_probes
+from nursery_lab.analysis.episodes import DIRECTIONS, Probes, has_targets, read_probes, telling_steps
 from nursery_lab.analysis.findings import judge_language, untested
 from nursery_lab.analysis.integrity import channel_clean, evidence_intact, replays
 from nursery_lab.analysis.judging import Finding
 from nursery_lab.analysis.language import language_metrics
+from nursery_lab.analysis.pairs import Pair, pairs
+from nursery_lab.analysis.readings import Reading, Summary, read_all
 from nursery_lab.analysis.thresholds import Thresholds
 from nursery_lab.analysis.trial import Trial, success
 from nursery_lab.analysis.validity import Forecast
@@ -54,6 +57,11 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     metrics: dict[str, dict[str, Score]] | None = None
     forecasts: dict[str, list[Forecast]] | None = None
     forks: list[Fork] | None = None
+    unaided: float | None = None
+    natural_language: bool = False
+    biases: list[str] = []
+    pairs: list[Pair] | None = None
+    readings: dict[str, Summary] = {}
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,7 @@ class Analysis:
     verification: Verification
     probes: Probes = field(default_factory=dict)
     curves: dict[str, Curve] = field(default_factory=dict)
+    readings: dict[str, Reading] = field(default_factory=dict)
 
 
 def analyse(record: Record, verification: Verification) -> Analysis:
@@ -74,6 +83,8 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         track=manifest.track,
         isolation=manifest.isolation,
         chance=manifest.chance,
+        unaided=manifest.unaided or manifest.chance,
+        natural_language=any(channel.natural for channel in manifest.channels.values()),
         findings=untested("The evidence cannot be trusted.") | {"evidence_intact": intact},
         key=record.head.key,
     )
@@ -87,14 +98,18 @@ def analyse(record: Record, verification: Verification) -> Analysis:
     curves = learning_curves(record, {way: usual_messages(episodes) for way, episodes in seen.items()})
     findings = untested("The run has no probes." if disposition == "valid" else f"The run is {disposition}.")
     judged, forecasts, forks = judge_language(trial) if trial else ({}, None, None)
+    readings = read_all(record, trial)
     findings |= judged | {
         "channel_clean": channel_clean(record, trial),
         "evidence_intact": intact,
         "replays": replays(record),
     }
+    findings |= {name: finding for one in readings.values() for name, finding in one.findings.items()}
     if disposition == "valid" and findings["channel_clean"].status == "fail":
         disposition, reason = "invalid", _as_reason(findings["channel_clean"])
     trained = record.first(RUN_LOG, kind="trained")
+    judgeable = disposition == "valid" and has_targets(record, "probes") and not bare.natural_language
+    alerts = [Alert.of(entry.body) for entry in record.entries(RUN_LOG, kind="alert")]
     result = msgspec.structs.replace(
         bare,
         disposition=disposition,
@@ -105,16 +120,19 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         success={pool: _success(probes, pool) for pool in (names.SEEN, names.HELD_OUT)} if probes else None,
         same_message=_same_message(probes),
         findings=findings,
-        verdict=verdict(findings) if disposition == "valid" and is_reference_game(record) else None,
+        verdict=verdict(findings) if judgeable else None,
         refusals=_refusals(record),
         models=model_calls(record),
         residual_routes=residual_routes(record),
-        alerts=[Alert.of(entry.body) for entry in record.entries(RUN_LOG, kind="alert")],
+        alerts=alerts + [alert for one in readings.values() for alert in one.alerts],
         metrics={way: language_metrics(record, trial, way, curves.get(way)) for way in trial.ways} if trial else None,
         forecasts=forecasts,
         forks=forks,
+        biases=biases(record),
+        pairs=pairs(record),
+        readings={name: one.summary for name, one in readings.items()},
     )
-    return Analysis(result, verification, probes, curves)
+    return Analysis(result, verification, probes, curves, readings)
 
 
 def _as_reason(finding: Finding) -> str:
@@ -133,9 +151,11 @@ def _trial(record: Record, probes: Probes) -> Trial | None:
     manifest = record.manifest
     if not (probes and record.catalogue and manifest.chance and "thresholds" in manifest.experiment):
         return None
-    lexicons = {seat: record.lexicon(seat) or [] for seat in manifest.seats}
+    lexicons = {chair: record.lexicon(seat) or [] for chair, seat in manifest.holders.items()}
     thresholds = parse(Thresholds, manifest.experiment["thresholds"], "thresholds")
-    return Trial(record.catalogue, manifest.chance, probes, lexicons, thresholds, manifest.channels["talk"].limits)
+    limits, messages = manifest.channels["talk"].limits, len(telling_steps(manifest.script_of("probes")))
+    limits = limits | {name: messages * limits[name] for name in limits.keys() & {"length"}}
+    return Trial(record.catalogue, manifest.unaided or manifest.chance, probes, lexicons, thresholds, limits)
 
 
 def _episodes_dealt(record: Record) -> int:

@@ -16,7 +16,11 @@ from nursery_lab.records import probes as names
 
 @dataclass(frozen=True)
 class Trial:
-    """It holds nothing of what kind of learner played, so no finding can depend on that."""
+    """It holds nothing of what kind of learner played, so no finding can depend on that.
+
+    chance: the best that can be done without a channel.
+    lexicons: by chair.
+    """
 
     catalogue: Catalogue
     chance: float

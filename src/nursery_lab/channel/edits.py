@@ -1,6 +1,6 @@
-"""The interventions that work on any carrier's messages."""
+"""What happens to a round's messages between commit and delivery: an intervention, and a carrier's noise."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,25 +9,53 @@ from nursery_lab.core.carrier import Carrier
 from nursery_lab.core.edits import Edit, Edited, EditName
 
 _ON_WHOLE_MESSAGES: tuple[EditName, ...] = ("mute", "constant", "shuffle")
+_INSIDE_A_MESSAGE: tuple[EditName, ...] = ("mask", "substitute", "reorder")
+_NOISE = "noise"
 
 
-def offered(carriers: Iterable[Carrier]) -> set[EditName]:
-    """The interventions that every one of the carriers can take."""
-    return set.intersection(*({*_ON_WHOLE_MESSAGES, *carrier.edits} for carrier in carriers))
+def offered(carrier: Carrier) -> set[EditName]:
+    return {*_ON_WHOLE_MESSAGES, *carrier.edits}
 
 
-def apply_edit(edit: Edit, carrier: Carrier, sent: Array, rng: np.random.Generator) -> Edited:
-    donor = _donors(len(sent), edit.within, rng)
-    if edit.name == "mute":
+class Editor:
+    """For one round. In a lane, an episode borrows each of its messages from the same donor."""
+
+    def __init__(self, edit: Edit | None, carriers: Mapping[str, Carrier], rng: np.random.Generator) -> None:
+        self._edit = edit
+        self._carriers = carriers
+        self._rng = rng
+        self._donors: dict[int | None, Array] = {}
+        self.name = edit.name if edit else _NOISE if any(one.noisy for one in carriers.values()) else None
+
+    def delivered(self, lane: int | None, channel: str, sent: Array) -> tuple[str, Edited]:
+        """What was done to a message, and what its hearers get."""
+        carrier, name, edited = self._carriers[channel], "none", Edited(sent)
+        if (edit := self._edit) and self._reaches(edit, lane, channel):
+            if lane not in self._donors:
+                self._donors[lane] = donors(len(sent), edit.within, self._rng)
+            name, edited = edit.name, apply_edit(edit.name, carrier, sent, self._donors[lane], self._rng)
+        if not carrier.noisy:
+            return name, edited
+        return _NOISE if name == "none" else name, Edited(carrier.distort(edited.content, self._rng), edited.details)
+
+    def _reaches(self, edit: Edit, lane: int | None, channel: str) -> bool:
+        if edit.name in _INSIDE_A_MESSAGE:
+            return channel == (edit.channel or "talk") and lane not in self._donors
+        return edit.channel in (None, channel)
+
+
+def apply_edit(name: EditName, carrier: Carrier, sent: Array, donor: Array, rng: np.random.Generator) -> Edited:
+    """A carrier that cannot make random messages is muted instead, so that nothing passes on it either."""
+    if name == "mute" or name not in offered(carrier):
         return Edited(carrier.empty(len(sent)))
-    if edit.name == "constant":
+    if name == "constant":
         donor = np.full_like(donor, donor[0])
-    if edit.name in _ON_WHOLE_MESSAGES:
+    if name in _ON_WHOLE_MESSAGES:
         return Edited(sent[donor], {"donor": donor})
-    return carrier.edit(edit.name, sent, donor, rng)
+    return carrier.edit(name, sent, donor, rng)
 
 
-def _donors(episodes: int, within: int | None, rng: np.random.Generator) -> Array:
+def donors(episodes: int, within: int | None, rng: np.random.Generator) -> Array:
     """For each episode another one of its group: the next in a random circle."""
     circles = rng.permuted(np.arange(episodes).reshape(-1, within or episodes), axis=1)
     donor = np.empty(episodes, np.int64)

@@ -1,13 +1,13 @@
 """The gateway: it asks for moves, judges them, commits them, and only then lets them be heard."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from nursery_lab.channel.edits import apply_edit, offered
+from nursery_lab.channel.edits import Editor, offered
 from nursery_lab.channel.pace import Pace
 from nursery_lab.channel.rules import check_claims, rule
 from nursery_lab.core import frames
@@ -16,7 +16,7 @@ from nursery_lab.core.carrier import Carrier
 from nursery_lab.core.edits import Edit, EditName
 from nursery_lab.core.errors import Invalid
 from nursery_lab.core.frames import Seat
-from nursery_lab.core.play import Heard, Outcome, Refusal, Step, Turn
+from nursery_lab.core.play import Heard, Outcome, Reason, Refusal, Step, Turn
 from nursery_lab.evidence.layout import Ref
 from nursery_lab.records.entries import Letter, Place
 from nursery_lab.records.recorder import Recorder
@@ -27,13 +27,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Ask:
-    """One seat's part in a step. The gateway adds the inbox."""
+    """One seat's part in a step. The gateway adds the inbox. `faults` is the world's say on a well-formed move."""
 
     place: Place
     observation: Arrays
     episodes: int
     choices: int
     live: Array | None
+    faults: Callable[[Array], dict[Reason, Array]]
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,7 @@ class _Asked(NamedTuple):
     place: Place
     turn: Turn
     inbox: Sequence[Letter]
+    faults: Callable[[Array], dict[Reason, Array]]
 
 
 class Gateway:
@@ -69,25 +71,33 @@ class Gateway:
         self._pace = pace
         self.letters: list[Letter] = []
         self._interpretations: dict[int | None, list[Ref]] = defaultdict(list)  # by lane
+        self._costs: dict[int | None, Arrays] = defaultdict(dict)  # by lane, then role
 
     def edits(self) -> set[EditName]:
-        return offered(self._carriers.values())
+        return offered(self._carriers["talk"])
+
+    def editor(self, edit: Edit | None, rng: np.random.Generator) -> Editor:
+        """Begins a round."""
+        self._costs.clear()
+        return Editor(edit, self._carriers, rng)
+
+    def costs(self, lane: int) -> Arrays:
+        """For each role that has been charged in this round, what its messages cost it."""
+        return self._costs[lane]
 
     def clear(self) -> None:
         """Forget what waits, so that a test starts from silence."""
         self.letters.clear()
         self._interpretations.clear()
 
-    def take(self, step: Step, asks: Sequence[Ask], edit: Edit | None, rng: np.random.Generator) -> list[Array | None]:
+    def take(self, step: Step, asks: Sequence[Ask], editor: Editor) -> list[Array | None]:
         """Play one step in every lane at once. Returns each public move, in its normal form.
 
-        With an `edit`, hearers get the edited message, and both versions are recorded.
+        Where the round is edited, hearers get the edited message, and both versions are recorded.
         """
         inboxes = [self._inbox(ask.place.lane, step.role) for ask in asks]
-        turns = [_turn(step, ask, inbox) for ask, inbox in zip(asks, inboxes, strict=True)]
-        moves = self._obtain(
-            step, [_Asked(*each) for each in zip((ask.place for ask in asks), turns, inboxes, strict=True)]
-        )
+        pairs = zip(asks, inboxes, strict=True)
+        moves = self._obtain(step, [_Asked(ask.place, _turn(step, ask, box), box, ask.faults) for ask, box in pairs])
         publics, sent = [], []
         for ask, inbox, (note, public) in zip(asks, inboxes, moves, strict=True):
             place = ask.place
@@ -96,9 +106,11 @@ class Gateway:
                 self._interpretations[place.lane].append(noted)
             if public is not None and step.sends:
                 stamp = self._recorder.message(place, step, public, noted)
-                if edit:
-                    edited = apply_edit(edit, self._carriers[step.channel], public, rng)
-                    public, stamp = edited.content, self._recorder.edit(place, edit, edited, stamp.ref)
+                if (cost := self._carriers[step.channel].cost(public)) is not None:
+                    self._costs[place.lane][step.role] = self._costs[place.lane].get(step.role, 0) + cost
+                if editor.name:
+                    how, edited = editor.delivered(place.lane, step.channel, public)
+                    public, stamp = edited.content, self._recorder.edit(place, how, edited, stamp.ref)
                 heard = Heard(step.channel, step.role, public.copy())
                 sent += [Letter(place.lane, role, heard, stamp) for role in step.heard_by]
             elif public is not None:
@@ -126,7 +138,7 @@ class Gateway:
             for name, answer in [(name, self._collect(name, one)) for name, one in pending.items()]:
                 one = pending[name]
                 played = self._consult(one, answer, earlier, final) if isinstance(answer, frames.Consult) else answer
-                ruling = rule(played, one.turn, carrier)
+                ruling = rule(played, one.turn, carrier, one.faults)
                 moves[name] = {} if "bad_note" in ruling.faults else played.note, ruling.public
                 if ruling.faults:
                     self._recorder.refusal(one.place, played, ruling.faults, final)
@@ -184,11 +196,11 @@ class Gateway:
             if name in self._brokers:
                 self._brokers[name].told(requests[name].outcomes)
 
-    def gather_claims(self, place: Place, request: frames.Learn | frames.StateLexicon) -> None:
-        """Have every seat learn, or state its whole lexicon, and record what it claims."""
+    def gather_claims(self, place: Place, request: frames.Learn | frames.StateLexicon, seats: Iterable[str]) -> None:
+        """Have seats learn, or state their whole lexicons, and record what they claim."""
         self._interpretations.clear()
         final = isinstance(request, frames.StateLexicon)
-        for name, reply in self.ask_all(dict.fromkeys(self._seats, request), frames.Claims).items():
+        for name, reply in self.ask_all(dict.fromkeys(seats, request), frames.Claims).items():
             claims = reply.claims
             check_claims(name, claims)
             if claims or final:

@@ -1,6 +1,6 @@
 """Which moves are allowed, apart from what a carrier says about messages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -15,8 +15,10 @@ MOST_NOTE_BYTES = 2**16
 """For each episode."""
 
 
-def rule(played: Played, turn: Turn, carrier: Carrier | None) -> Ruling:
-    """Judge a move. `carrier` is that of the step's channel, if the step sends a message."""
+def rule(
+    played: Played, turn: Turn, carrier: Carrier | None, forbidden: Callable[[Array], dict[Reason, Array]]
+) -> Ruling:
+    """Judge a move. `carrier` is that of the step's channel, if it sends a message; `forbidden` asks the world."""
     episodes = turn.episodes
     empty = None if turn.verb == "reflect" else _empty(carrier, episodes)
     if reason := _fault_of_whole(played, turn):
@@ -28,6 +30,11 @@ def rule(played: Played, turn: Turn, carrier: Carrier | None) -> Ruling:
     if played.public is None or empty is None:
         return Ruling(None, diagnosed)
     ruling = carrier.rule(played.public, episodes) if carrier else _rule_action(played.public, turn)
+    if ruling.public is not None:
+        for why, rows in forbidden(ruling.public).items():
+            fresh = rows & ~np.any([np.zeros(episodes, bool), *ruling.faults.values()], axis=0)
+            ruling.public[fresh] = empty[fresh]
+            ruling.faults[why] = ruling.faults.get(why, False) | fresh
     if turn.live is not None and ruling.public is not None:
         ruling.public[~turn.live] = empty[~turn.live]
     faults = {why: rows if turn.live is None else rows & turn.live for why, rows in ruling.faults.items()}

@@ -20,7 +20,14 @@ _TERMS_SHOWN = 6
 def summarise(run: Run, page: Path | None) -> str:
     with open_record(run.folder) as record:
         lexicons = _lexicons(record) if run.result.findings["evidence_intact"].status == "pass" else ()
-        sections = [_overview(run.result), _success(run.result), lexicons, _verdict(run.result), _evidence(run, page)]
+        sections = [
+            _overview(run.result),
+            _success(run.result),
+            lexicons,
+            _readings(run.result),
+            _verdict(run.result),
+            _evidence(run, page),
+        ]
         return "\n\n".join(text for lines in sections if (text := "\n".join(lines)))
 
 
@@ -30,6 +37,8 @@ def _overview(result: Result) -> Iterator[str]:
     took = "" if result.train_seconds is None else f" in {result.train_seconds:.1f} s"
     played = "" if result.episodes is None else f"{result.episodes:,} episodes{took}. "
     yield f"{played}Track: {result.track}. Isolation: {result.isolation}."
+    if result.natural_language:
+        yield "The channel carried prose, so nothing here counts as emergent language."
     for seat, reasons in result.refusals.items():
         counts = ", ".join(f"{count:,} {reason}" for reason, count in reasons.items())
         yield f"Warning: the gateway refused moves of learner {seat}: {counts}."
@@ -66,7 +75,7 @@ def _interval(estimate: Estimate | None) -> str:
 
 def _lexicons(record: Record) -> Iterator[str]:
     catalogue = record.catalogue
-    for seat in record.manifest.seats:
+    for seat in record.manifest.holders.values():
         claims = record.lexicon(seat)
         if catalogue is None or claims is None:
             continue
@@ -79,6 +88,12 @@ def _lexicons(record: Record) -> Iterator[str]:
         yield f"{seat.upper()}'s ledger, {use}: the {len(shown)} most used of {len(glosses)} terms, in outside words"
         for gloss in shown:
             yield f"  {term_name(gloss.term):<10} {', '.join(map(str, gloss.senses))}"
+
+
+def _readings(result: Result) -> Iterator[str]:
+    for reading in result.readings.values():
+        yield reading.title
+        yield from (f"  {line}" for line in reading.lines)
 
 
 def _verdict(result: Result) -> Iterator[str]:

@@ -1,7 +1,9 @@
 """The contract that a carrier meets: which messages exist."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -24,6 +26,8 @@ class Ruling:
 
 
 class Carrier(ABC):
+    """Which messages exist. Subclass it, set `limits` and `capacity_bits`, and write `empty` and `rule`."""
+
     Options: ClassVar[type[options.Options]] = options.Options
 
     limits: dict[str, int]
@@ -34,6 +38,18 @@ class Carrier(ABC):
 
     edits: tuple[EditName, ...] = ()
     """The interventions that it can make inside a message."""
+
+    noisy: bool = False
+    """Whether `distort` may change a message."""
+
+    natural: bool = False
+    """Whether it carries a human language. Such a run never counts as emergent."""
+
+    briefing: Mapping[str, str] = MappingProxyType({})
+    """What learners are told about the channel in words."""
+
+    readings: tuple[str, ...] = ()
+    """The built-in analyses that a run on it gets."""
 
     @abstractmethod
     def __init__(self, options: Any) -> None: ...
@@ -49,3 +65,11 @@ class Carrier(ABC):
     def edit(self, name: EditName, sent: Array, donor: Array, rng: np.random.Generator) -> Edited:
         """Make one of `edits`. `donor` gives each episode another row to borrow from."""
         raise NotImplementedError(name)
+
+    def distort(self, sent: Array, rng: np.random.Generator) -> Array:
+        """What a `noisy` channel delivers."""
+        return sent
+
+    def cost(self, sent: Array) -> Array | None:
+        """(episodes,): what each message takes from its sender's reward."""
+        return None

@@ -46,7 +46,7 @@ class Consulting(Learner):
 
     @classmethod
     @abstractmethod
-    def prompts(cls, options: Any) -> dict[str, str]:
+    def prompts(cls, setup: Setup, options: Any) -> dict[str, str]:
         """The standing texts, by name. Together, in order, they are every request's system text."""
 
     @classmethod

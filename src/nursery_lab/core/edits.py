@@ -10,10 +10,15 @@ EditName = Literal["mute", "constant", "shuffle", "random", "mask", "substitute"
 
 
 class Edit(msgspec.Struct, frozen=True):
-    """`within`: episodes lend each other messages only inside consecutive groups of this size."""
+    """within: episodes lend each other messages only inside consecutive groups of this size.
+
+    channel: the only one that is edited. With none, every channel is; but a change inside a message is made only
+        to the round's first on `talk`.
+    """
 
     name: EditName
     within: int | None = None
+    channel: str | None = None
 
 
 class Edited(msgspec.Struct, frozen=True):

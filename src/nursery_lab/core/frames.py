@@ -27,6 +27,7 @@ class Load(Frame, frozen=True):
     source: bytes | None
     shared: dict[str, Any]
     own: dict[str, Any]
+    game: str = ""
 
 
 class Start(Frame, frozen=True):
@@ -98,6 +99,7 @@ class Consult(Frame, frozen=True):
 class Loaded(Frame, frozen=True):
     options: dict[str, Any]
     provenance: Provenance
+    biases: tuple[str, ...] = ()
 
 
 class Claims(Frame, frozen=True):

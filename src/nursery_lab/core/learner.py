@@ -20,7 +20,12 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     seed: its own, derived one way from the run's.
     episodes: the most that a training turn holds. A frozen turn may hold any number.
     shapes: for each observation, the shape of one episode in training. Tests vary the candidates.
-    channels: for each channel, its limits: for tokens, `symbols`, `length` and `max_repeats`.
+    channels: for each channel, its limits: for tokens, `symbols`, `length` and `max_repeats`, and
+        `min_length` where a message may be shorter.
+    game: the name of the world's kind of play, if it has one.
+    briefings: words from the world, by each role that the seat holds; and from a carrier, under `channel.<name>`.
+    test_script, test_shapes: where the tests are another game than training, those of frozen turns.
+    key: the world's answers. Only the oracle gets them.
     """
 
     seed: int
@@ -29,6 +34,11 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     script: tuple[Step, ...]
     shapes: dict[str, tuple[int, ...]]
     channels: dict[str, dict[str, int]]
+    game: str = ""
+    briefings: dict[str, dict[str, str]] = {}
+    test_script: tuple[Step, ...] = ()
+    test_shapes: dict[str, tuple[int, ...]] = {}
+    key: Arrays = {}
 
 
 class Learner(ABC):
@@ -46,6 +56,16 @@ class Learner(ABC):
     def __init__(self, setup: Setup, options: Any) -> None:
         self.setup = setup
         self.options = options
+
+    @classmethod
+    def for_game(cls, game: str) -> type["Learner"]:
+        """The class that plays this kind of game under the same name."""
+        return cls
+
+    @classmethod
+    def biases(cls, options: Any) -> Sequence[str]:
+        """What it is built or set to prefer, in sentences for the report."""
+        return ()
 
     @abstractmethod
     def play(self, turn: Turn) -> Move:

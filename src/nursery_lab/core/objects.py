@@ -28,11 +28,13 @@ class Catalogue(msgspec.Struct, frozen=True):
 
     features: (features, 2), the attribute and the value that each feature stands for.
     held_out: (objects,) booleans.
+    views: (objects, size), each object as a learner sees it, flattened; where that is not as its features.
     """
 
     objects: Objects
     features: Array
     held_out: Array
+    views: Array | None = None
 
     def label(self, feature: int) -> tuple[str, str]:
         index, value = self.features[feature]

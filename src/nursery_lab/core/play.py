@@ -13,7 +13,8 @@ Verb = Literal["speak", "act", "display", "reflect", "settle"]
 
 Reason = Literal[
     "no_move", "unasked_move", "not_whole_numbers", "wrong_shape", "unknown_mark", "too_short", "too_long",
-    "too_repetitive", "unknown_choice", "no_note", "bad_note",
+    "too_repetitive", "unknown_choice", "no_note", "bad_note", "undeclared_mark", "bad_declaration",
+    "unknown_reference", "bad_text", "out_of_range",
 ]  # fmt: skip
 
 

@@ -10,8 +10,10 @@ import numpy as np
 
 from nursery_lab.core import options
 from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.edits import Edit
+from nursery_lab.core.learner import Provenance
 from nursery_lab.core.objects import Catalogue
-from nursery_lab.core.play import Step
+from nursery_lab.core.play import Reason, Step
 
 MOST_CANDIDATES = 1024
 
@@ -25,6 +27,7 @@ class Deal(msgspec.Struct, frozen=True, omit_defaults=True):
     repeats: this many episodes in a row share their candidates, and take turns among them as target.
     vary: the candidates are the target with each value of this attribute, whether or not such objects exist.
     everything: every object is a candidate, up to `MOST_CANDIDATES`.
+    only: a sort of scene that the world has named in one of its `contrasts`.
     """
 
     pool: Literal["seen", "held_out", "any"] = "seen"
@@ -33,12 +36,32 @@ class Deal(msgspec.Struct, frozen=True, omit_defaults=True):
     repeats: int = 1
     vary: int | None = None
     everything: bool = False
+    only: str | None = None
+
+
+class Contrast(msgspec.Struct, frozen=True, kw_only=True):
+    """A world's own test: the same scenes, with and without an edit.
+
+    finding: passes if success falls with the edit, in each of its contrasts that is `judged`. The others are shown.
+    scenes: the probe's name.
+    words: what the edit is and where, to follow "the fall in success".
+    """
+
+    finding: str
+    scenes: str
+    deal: Deal
+    edit: Edit
+    words: str
+    judged: bool = True
 
 
 class World(ABC):
     """The rules of a game. A world never sees a private note."""
 
     Options: ClassVar[type[options.Options]] = options.Options
+
+    game: str = ""
+    """A name for its kind of play, by which a built-in learner knows how to take part."""
 
     script: tuple[Step, ...]
     shapes: dict[str, tuple[int, ...]]
@@ -51,13 +74,31 @@ class World(ABC):
     """Settings for each channel other than `talk`, which the experiment sets."""
 
     told: Mapping[str, tuple[str, ...]] = MappingProxyType({})
-    """For each role, the outcome fields that its seat receives."""
+    """For each role, the outcome fields that its seat receives. A field `x.<role>` is that role's `x`."""
 
     chance: float | None = None
+    """The success of random moves."""
+
+    unaided: float | None = None
+    """The best success without a channel, where that is not `chance`."""
+
+    provenance: Provenance = "scratch"
+    """Where its observations come from. Embeddings from a trained model are `pretrained`."""
+
+    biases: tuple[str, ...] = ()
+    """How its scenes favour one kind of code, in sentences for the report."""
+
+    contrasts: tuple[Contrast, ...] = ()
+
+    readings: tuple[str, ...] = ()
+    """The built-in analyses that a run in it gets."""
+
     catalogue: Catalogue | None = None
     """Set where a scene holds `candidates` (object numbers) and `target` (one's place among them).
 
     With `Deal.vary`, it also holds `vary` (the attribute) and `values` (that attribute's, for each candidate).
+    With no `candidates`, every object is one, and `target` is an object's number. Where the script has several
+    `act` steps, the outcome's `pick` is the place that they amount to.
     """
 
     @abstractmethod
@@ -68,6 +109,19 @@ class World(ABC):
     def roles(self) -> tuple[str, ...]:
         named = (role for step in self.script for role in (step.role, *step.heard_by))
         return tuple(dict.fromkeys(role for role in named if role))
+
+    @property
+    def tested(self) -> "World":
+        """The world in which the frozen tests are played. Its catalogue and chance are the run's."""
+        return self
+
+    def briefing(self, role: str) -> dict[str, str]:
+        """Words for the seat that holds a role. They reach no other seat."""
+        return {}
+
+    def key(self) -> Arrays:
+        """What the oracle is told, so that it can play without learning."""
+        return {}
 
     @abstractmethod
     def deal(self, state: Arrays, episodes: int, wanted: Deal, rng: np.random.Generator) -> Arrays:
@@ -80,6 +134,10 @@ class World(ABC):
     def choices(self, scene: Arrays, step: Step) -> int:
         """How many actions an `act` step offers."""
         return 0
+
+    def faults(self, scene: Arrays, step: Step, public: Array) -> dict[Reason, Array]:
+        """For a well-formed move that the present state forbids: each reason, with (episodes,) booleans."""
+        return {}
 
     def apply(self, scene: Arrays, step: Step, public: Array | None) -> Arrays:
         """The scene after a move. Rows that were refused or not live hold `NOTHING`."""

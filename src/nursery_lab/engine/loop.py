@@ -1,11 +1,12 @@
 """The one loop. Training, tests and every game pass through `play_round`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from nursery_lab.channel.gateway import Ask, Gateway, Result
 from nursery_lab.core import frames, seeds
-from nursery_lab.core.arrays import Arrays
+from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.edits import Edit
 from nursery_lab.core.play import Outcome
 from nursery_lab.core.world import Deal, World
@@ -16,11 +17,14 @@ from nursery_lab.records.recorder import Recorder
 
 @dataclass(frozen=True)
 class Room:
+    """`seats` are those now in the chairs. `replace` takes the seat that leaves, and the one that arrives."""
+
     seed: int
     world: World
     seats: Mapping[str, frames.Seat]
     gateway: Gateway
     recorder: Recorder
+    replace: Callable[[str, str], None]
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,8 @@ class Round:
     deal: Deal = field(default_factory=Deal)
     edit: Edit | None = None
 
-    def test(self) -> Test:
-        return Test(self.probe, self.deal if self.probe else None, self.edit.name if self.edit else None)
+    def test(self, edit: str | None) -> Test:
+        return Test(self.probe, self.deal if self.probe else None, edit)
 
     def place(self, step: int | None = None, lane: Lane | None = None, role: str | None = None) -> Place:
         phase: Phase = "probes" if self.probe else "training"
@@ -48,23 +52,27 @@ class Round:
 
 def play_round(room: Room, round_: Round, states: dict[int, Arrays]) -> list[Arrays]:
     """Play one round, update each lane's state, and return the outcomes."""
-    world, lanes = room.world, round_.lanes
+    world, lanes = room.world.tested if round_.probe else room.world, round_.lanes
     rng = seeds.stream(room.seed, *round_.scenes)
+    editor = room.gateway.editor(round_.edit, rng)
     scenes = [world.deal(states.get(lane.index, {}), lane.episodes, round_.deal, rng) for lane in lanes]
     for lane, scene in zip(lanes, scenes, strict=True):
-        room.recorder.scene(round_.place(lane=lane), scene, lane.cast, lane.episodes, round_.test())
+        room.recorder.scene(round_.place(lane=lane), scene, lane.cast, lane.episodes, round_.test(editor.name))
     outcomes: list[Arrays] = []
     for index, step in enumerate(world.script):
         if step.verb == "settle":
-            outcomes = [world.settle(scene) for scene in scenes]
+            outcomes = [
+                _charged(world.settle(scene), room.gateway.costs(lane.index))
+                for lane, scene in zip(lanes, scenes, strict=True)
+            ]
             results = [_result(world, round_, index, *pair) for pair in zip(lanes, outcomes, strict=True)]
             room.gateway.settle(round_.place(index), results)
             continue
         asks = [_ask(world, round_, index, *pair) for pair in zip(lanes, scenes, strict=True)]
-        publics = room.gateway.take(step, asks, round_.edit, rng)
+        publics = room.gateway.take(step, asks, editor)
         scenes = [world.apply(scene, step, public) for scene, public in zip(scenes, publics, strict=True)]
     if not round_.probe:
-        room.gateway.gather_claims(round_.place(), frames.Learn())
+        room.gateway.gather_claims(round_.place(), frames.Learn(), room.seats)
     states.update((lane.index, world.carry(scene)) for lane, scene in zip(lanes, scenes, strict=True))
     return outcomes
 
@@ -73,13 +81,25 @@ def _ask(world: World, round_: Round, index: int, lane: Lane, scene: Arrays) -> 
     step = world.script[index]
     choices = world.choices(scene, step) if step.verb == "act" else 0
     place = round_.place(index, lane, step.role)
-    return Ask(place, world.observe(scene, step), lane.episodes, choices, scene.get("live"))
+    return Ask(
+        place, world.observe(scene, step), lane.episodes, choices, scene.get("live"), partial(world.faults, scene, step)
+    )
+
+
+def _charged(fields: Arrays, costs: Arrays) -> Arrays:
+    """Each sender pays for its own messages."""
+    rewards = {role: fields.get(f"reward.{role}", fields.get("reward")) for role in costs}
+    return fields | {f"reward.{role}": reward - costs[role] for role, reward in rewards.items() if reward is not None}
 
 
 def _result(world: World, round_: Round, index: int, lane: Lane, fields: Arrays) -> Result:
     told = {
-        seat: Outcome(role, {name: fields[name] for name in world.told.get(role, ())})
+        seat: Outcome(role, {name: _share(fields, name, role) for name in world.told.get(role, ())})
         for role, seat in lane.cast.items()
         if not round_.probe
     }
     return Result(round_.place(index, lane), fields, told)
+
+
+def _share(fields: Arrays, name: str, role: str) -> Array:
+    return fields[own] if (own := f"{name}.{role}") in fields else fields[name]

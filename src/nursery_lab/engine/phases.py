@@ -119,6 +119,10 @@ def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher, rules: 
         pause = watch(Progress("training", played, options.rounds, _success(outcomes))) or rules.pause
         if played == options.rounds:
             break
+        if change := schedule.roster.changes.get(played):
+            room.gateway.gather_claims(Place("training", number), frames.StateLexicon(), [change.leaves])
+            room.replace(change.leaves, change.arrives)
+            due = True  # so the newcomer's first policy is on record
         if pause or due:
             snapshot(played)
         if pause:
@@ -127,7 +131,7 @@ def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher, rules: 
             room.recorder.checkpoint()
     room.recorder.commit()
     room.recorder.trained(options.rounds, options.rounds * options.batch, time.perf_counter() - began)
-    room.gateway.gather_claims(Place("training", options.rounds), frames.StateLexicon())
+    room.gateway.gather_claims(Place("training", options.rounds), frames.StateLexicon(), room.seats)
     final = snapshot(options.rounds)
     room.recorder.checkpoint()
     return final

@@ -25,17 +25,20 @@ class Probe:
 
     @property
     def name(self) -> str:
-        return names.edited(self.scenes, self.edit.name if self.edit else None)
+        return names.edited(self.scenes, self.edit.name, self.edit.channel) if self.edit else self.scenes
 
 
 def plan_probes(world: World, options: ScheduleOptions, offered: Collection[EditName]) -> list[Probe]:
     """Raises `BadInput` if `options` names a probe that this world and channel do not have."""
-    probes = []
+    probes, world = [], world.tested
     if world.catalogue is not None and options.test_episodes:
         attributes, held_out = len(world.catalogue.objects.attributes), bool(world.catalogue.held_out.any())
         probes = [
             p for p in _every(attributes, held_out, options.test_episodes) if not p.edit or p.edit.name in offered
         ]
+    for contrast in world.contrasts if options.test_episodes else ():
+        edits = (None, contrast.edit) if contrast.edit.name in offered else ()
+        probes += [Probe(contrast.scenes, contrast.deal, options.test_episodes, edit) for edit in edits]
     known = [probe.name for probe in probes]
     for name in set(options.probes or ()) - set(known):
         raise BadInput(f"schedule.probes names {name!r}, which is not a probe here. {suggestion(name, known)}")

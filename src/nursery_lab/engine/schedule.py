@@ -13,6 +13,7 @@ from nursery_lab.core.errors import BadInput
 from nursery_lab.core.frames import MOST_BYTES
 from nursery_lab.core.options import Options
 from nursery_lab.core.world import MOST_CANDIDATES, Deal, World
+from nursery_lab.engine.roster import Roster
 
 _TEST_TURN_BYTES = 16 * 2**20
 
@@ -26,6 +27,10 @@ class ScheduleOptions(Options):
     control: Literal["mute", "constant", "random", "shuffle"] | None = Field(
         None, examples=["mute"], description='or "constant", "random", "shuffle": spoils every message'
     )
+    control_channel: str | None = Field(None, examples=["back"], description="the only channel that control spoils")
+    replace_every: int | None = Field(None, ge=1, examples=[300], description="rounds between newcomers")
+    replace_until: int | None = Field(None, ge=1, examples=[4500], description="the last round that may bring one")
+    replace: list[str] = Field(["a", "b"], min_length=1, description="the chairs that get them, in turn")
     retries: int = Field(2, ge=0, le=20, description="further attempts after a refused move")
     turn_seconds: float = Field(60.0, gt=0, le=86_400, description="a learner that takes longer has hung")
     checkpoint_every: int = Field(250, ge=1, description="rounds between signed checkpoints")
@@ -47,31 +52,30 @@ class Lane:
     episodes: int
 
 
-def seat_names(world: World) -> tuple[str, ...]:
+def chairs_of(world: World) -> tuple[str, ...]:
     return tuple(ascii_lowercase[: len(world.roles)])
 
 
 class Schedule:
     def __init__(self, options: ScheduleOptions, world: World) -> None:
         self.options = options
-        seats = seat_names(world)
-        reverses = world.reverses if options.roles is None else options.roles == "reverse"
-        if reverses and len(seats) != 2:
-            raise BadInput(f'This world has {len(seats)} roles, so they cannot reverse. Set schedule.roles = "fixed".')
-        orders = (seats, seats[::-1]) if reverses else (seats,)
-        self._casts = [dict(zip(world.roles, order, strict=True)) for order in orders]
+        self._casts, self._test_casts = _casts(world, options), _casts(world.tested, options)
+        self.roster = Roster(chairs_of(world), options.replace if options.replace_every else (), _changes(options))
+        orders = self._casts
         self.lane_episodes = -(-options.batch // len(orders))
-        self.control = Edit(options.control) if options.control else None
+        self.control = Edit(options.control, channel=options.control_channel) if options.control else None
+        if options.control_channel and not options.control:
+            raise BadInput('schedule.control_channel is set, but no control is. Set schedule.control = "mute".')
         if options.control in ("constant", "shuffle") and options.batch // len(orders) < 2:
             raise BadInput(
                 f'schedule.control is "{options.control}", which lends one episode\'s message to another. '
                 f"Raise schedule.batch to {2 * len(orders)} or more."
             )
-        self._episode_bytes = 4 * sum(math.prod(shape) for shape in world.shapes.values())
-        catalogue = world.catalogue
-        self._everything_bytes = (
-            4 * min(len(catalogue.held_out), MOST_CANDIDATES) * len(catalogue.features) if catalogue else 0
-        )
+        self._episode_bytes = 4 * sum(math.prod(shape) for shape in (world.shapes | world.tested.shapes).values())
+        self._everything_bytes = 0
+        if catalogue := world.tested.catalogue:
+            view = len(catalogue.features) if catalogue.views is None else catalogue.views.shape[1]
+            self._everything_bytes = 4 * min(len(catalogue.held_out), MOST_CANDIDATES) * view
         if self.lane_episodes * self._episode_bytes > MOST_BYTES // 2:
             raise BadInput(
                 f"schedule.batch is {options.batch}, which makes one turn larger than {MOST_BYTES // 2**21} MB. "
@@ -88,14 +92,42 @@ class Schedule:
 
     def training_lanes(self, round_: int) -> list[Lane]:
         """The batch, shared among the castings. With a batch of one, they take turns."""
-        batch, count = self.options.batch, len(self._casts)
+        batch, count, casts = self.options.batch, len(self._casts), self._seated(self._casts, round_)
         if batch < count:
-            return [Lane(round_ % count, self._casts[round_ % count], batch)]
-        return [Lane(n, cast, (batch + count - 1 - n) // count) for n, cast in enumerate(self._casts)]
+            return [Lane(round_ % count, casts[round_ % count], batch)]
+        return [Lane(n, cast, (batch + count - 1 - n) // count) for n, cast in enumerate(casts)]
 
     def test_lanes(self, episodes: int, own_speaker: bool) -> list[Lane]:
         """With `own_speaker`, each seat holds every role; that needs seats that have played them all."""
+        casts = self._seated(self._test_casts, self.options.rounds)
         if not own_speaker:
-            return [Lane(n, cast, episodes) for n, cast in enumerate(self._casts)]
-        seats = self._casts[0].values() if len(self._casts) > 1 else ()
-        return [Lane(n, dict.fromkeys(self._casts[0], seat), episodes) for n, seat in enumerate(seats)]
+            return [Lane(n, cast, episodes) for n, cast in enumerate(casts)]
+        seats = casts[0].values() if len(casts) > 1 else ()
+        return [Lane(n, dict.fromkeys(casts[0], seat), episodes) for n, seat in enumerate(seats)]
+
+    def roles_of(self, chair: str, *, tests: bool) -> set[str]:
+        casts = self._test_casts if tests else self._casts
+        return {role for cast in casts for role, holder in cast.items() if holder == chair}
+
+    def _seated(self, casts: list[dict[str, str]], rounds_played: int) -> list[dict[str, str]]:
+        holders = self.roster.at(rounds_played)
+        return [{role: holders[chair] for role, chair in cast.items()} for cast in casts]
+
+
+def _casts(world: World, options: ScheduleOptions) -> list[dict[str, str]]:
+    """Each maps roles to chairs."""
+    chairs = chairs_of(world)
+    reverses = world.reverses if options.roles is None else options.roles == "reverse"
+    if reverses and len(chairs) != 2:
+        raise BadInput(f'This world has {len(chairs)} roles, so they cannot reverse. Set schedule.roles = "fixed".')
+    return [dict(zip(world.roles, order, strict=True)) for order in ((chairs, chairs[::-1]) if reverses else (chairs,))]
+
+
+def _changes(options: ScheduleOptions) -> range:
+    """A newcomer always has a round to play before it is tested."""
+    if options.replace_every is None:
+        if options.replace_until:
+            raise BadInput("schedule.replace_until is set, but nobody is replaced. Set schedule.replace_every.")
+        return range(0)
+    end = min(options.rounds, (options.replace_until or options.rounds) + 1)
+    return range(options.replace_every, end, options.replace_every)

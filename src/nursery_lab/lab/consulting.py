@@ -10,7 +10,7 @@ import msgspec
 
 from nursery_lab.core import frames, kinds
 from nursery_lab.core.consulting import Consulting, system_text
-from nursery_lab.core.learner import Learner
+from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.options import Opener, parse
 from nursery_lab.core.retelling import Retelling
 from nursery_lab.models import profiles
@@ -31,13 +31,17 @@ class Consultant:
     learner: type[Consulting]
     options: SeatOptions
 
-    def prompt_hashes(self) -> dict[str, str]:
-        return {name: sha256(text.encode()).hexdigest() for name, text in self.learner.prompts(self.options).items()}
+    def prompt_hashes(self, setup: Setup) -> dict[str, str]:
+        return {
+            name: sha256(text.encode()).hexdigest() for name, text in self.learner.prompts(setup, self.options).items()
+        }
 
 
 def built_in_learner(load: frames.Load) -> Any:
     """Its class, or `None`. The lab's process never loads any other."""
-    return kinds.find("learners", load.kind, Learner, load.key) if load.kind in kinds.built_in("learners") else None
+    if load.kind not in kinds.built_in("learners"):
+        return None
+    return kinds.find("learners", load.kind, Learner, load.key).for_game(load.game)
 
 
 def find_consultants(loads: dict[str, frames.Load], opener: Opener) -> dict[str, Consultant]:
@@ -71,7 +75,10 @@ def brokers(experiment: "Experiment", *, live: bool = True) -> Iterator[Brokers]
         for seat, one in experiment.consultants.items():
             retelling = Retelling.of(experiment.setup(seat), private=one.options.private_names)
             send = stack.enter_context(closing(Transport(one.options))).send if live else _unsent
-            lines[seat] = Line(one.options, system_text(one.learner.prompts(one.options)), retelling), send
+            lines[seat] = (
+                Line(one.options, system_text(one.learner.prompts(experiment.setup(seat), one.options)), retelling),
+                send,
+            )
         yield lambda recorder: {seat: Broker(line, send, budget, recorder) for seat, (line, send) in lines.items()}
 
 

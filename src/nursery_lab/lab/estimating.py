@@ -55,7 +55,7 @@ def estimate(experiment: "Experiment") -> Estimate:
 
 
 def _probes(experiment: "Experiment") -> list[Probe]:
-    return plan_probes(experiment.world, experiment.schedule.options, offered(experiment.carriers.values()))
+    return plan_probes(experiment.world, experiment.schedule.options, offered(experiment.carriers["talk"]))
 
 
 def _moves(experiment: "Experiment", seat: str, lanes: list[Lane]) -> int:

@@ -1,6 +1,7 @@
 """Checks settings and builds from them the world, the channels and the schedule."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -17,10 +18,11 @@ from nursery_lab.core.options import File, Opener, Options, parse, suggestion
 from nursery_lab.core.world import World
 from nursery_lab.engine.babysitter.options import BabySitterOptions
 from nursery_lab.engine.probes import plan_probes
-from nursery_lab.engine.schedule import Schedule, ScheduleOptions, seat_names
+from nursery_lab.engine.schedule import Schedule, ScheduleOptions, chairs_of
 from nursery_lab.lab.anchoring_options import AnchorOptions
-from nursery_lab.lab.consulting import Consultant, find_consultants
+from nursery_lab.lab.consulting import Consultant, built_in_learner, find_consultants
 from nursery_lab.lab.estimating import is_affordable, probe_plans
+from nursery_lab.records.entries import chair_of
 
 DEFAULT_KINDS = {"world": "reference", "channel": "tokens", "learner": "neural"}
 
@@ -63,7 +65,16 @@ class Experiment:
     budget: BudgetOptions
     consultants: dict[str, Consultant]
 
+    @property
+    def readings(self) -> tuple[str, ...]:
+        of_carriers = (name for carrier in self.carriers.values() for name in carrier.readings)
+        return tuple(dict.fromkeys((*self.world.readings, *of_carriers)))
+
     def setup(self, seat: str) -> Setup:
+        world, tested = self.world, self.world.tested
+        briefings = {f"channel.{name}": dict(carrier.briefing) for name, carrier in self.carriers.items()}
+        for tests, played in ((True, tested), (False, world)):
+            briefings |= {role: played.briefing(role) for role in self.schedule.roles_of(chair_of(seat), tests=tests)}
         return Setup(
             seed=seeds.derive(self.top.seed, f"learner-{seat}"),
             rounds=self.schedule.options.rounds,
@@ -71,6 +82,11 @@ class Experiment:
             script=self.world.script,
             shapes=self.world.shapes,
             channels={name: carrier.limits for name, carrier in self.carriers.items()},
+            game=world.game,
+            briefings={name: words for name, words in sorted(briefings.items()) if words},
+            test_script=tested.script if tested is not world else (),
+            test_shapes=tested.shapes if tested is not world else {},
+            key=tested.key() if getattr(built_in_learner(self.loads[seat]), "is_given_the_key", False) else {},
         )
 
     def with_learners(self, loaded: Mapping[str, frames.Loaded]) -> dict[str, Any]:
@@ -123,13 +139,14 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
     for name, table in {**world.channels, "talk": top.channel}.items():
         carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
         carriers[name] = carrier_class(options)
-    loads = _loads(top.learner, seat_names(world), files)
-    consultants = find_consultants(loads, files)
+    first = {key: value for key, value in top.learner.items() if not re.fullmatch(r"[a-z]\d+", key)}
+    consultants = find_consultants(_loads(first, chairs_of(world), world.game, files), files)
     usual = {key: value for one in consultants.values() for key, value in one.learner.schedule.items()}
     schedule = Schedule(parse(ScheduleOptions, {**usual, **tests, **top.schedule}, "schedule"), world)
-    plan_probes(world, schedule.options, edits := offered(carriers.values()))
-    if schedule.control and schedule.control.name not in edits:
-        raise BadInput(f'schedule.control is "{schedule.control.name}", which this carrier cannot do. Use "mute".')
+    loads = _loads(top.learner, schedule.roster.arrivals, world.game, files)
+    consultants = find_consultants(loads, files)
+    plan_probes(world, schedule.options, offered(carriers["talk"]))
+    _check_control(schedule, carriers)
     anchor = parse(AnchorOptions, top.anchor, "anchor")
     babysitter = parse(BabySitterOptions, top.babysitter, "babysitter")
     budget = parse(BudgetOptions, top.budget, "budget")
@@ -140,11 +157,22 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
         "babysitter": babysitter.model_dump(mode="json"),
         "budget": budget.model_dump(mode="json"),
         "anchor": anchor.model_dump(mode="json"),
-        "thresholds": choose_thresholds(top.thresholds, world.chance).model_dump(mode="json"),
+        "thresholds": choose_thresholds(top.thresholds, world.tested.chance).model_dump(mode="json"),
     }
     return Experiment(
         top, world, carriers, schedule, anchor, loads, resolved, files.opened, babysitter, budget, consultants
     )
+
+
+def _check_control(schedule: Schedule, carriers: Mapping[str, Carrier]) -> None:
+    if (control := schedule.control) is None:
+        return
+    if (channel := control.channel or "talk") not in carriers:
+        raise BadInput(
+            f"schedule.control_channel is {channel!r:.40}, which is no channel here. {suggestion(channel, carriers)}"
+        )
+    if control.name not in offered(carriers[channel]):
+        raise BadInput(f'schedule.control is "{control.name}", which this carrier cannot do. Use "mute".')
 
 
 def _part(
@@ -159,16 +187,18 @@ def _part(
     return found, options, {chooser: kind, **options.model_dump(mode="json")}
 
 
-def _loads(table: Mapping[str, Any], seats: tuple[str, ...], files: _Files) -> dict[str, frames.Load]:
+def _loads(table: Mapping[str, Any], seats: Iterable[str], game: str, files: _Files) -> dict[str, frames.Load]:
+    """A newcomer with no table of its own takes its chair's."""
     shared = {key: value for key, value in table.items() if key not in (*seats, "kind")}
     loads = {}
     for seat in seats:
-        own = table.get(seat, {})
+        named = seat if seat in table else chair_of(seat)
+        own = table.get(named, {})
         if not isinstance(own, dict):
             raise BadInput(f'learner.{seat} should be a table of settings, such as learner.{seat}.kind = "random".')
-        key = f"learner.{seat}.kind" if "kind" in own else "learner.kind"
+        key = f"learner.{named}.kind" if "kind" in own else "learner.kind"
         kind, source = files.kind(key, own.get("kind", table.get("kind", DEFAULT_KINDS["learner"])))
         if source is not None:
             files.opened[f"learner.{seat}.kind"] = files.opened[key]
-        loads[seat] = frames.Load(seat, key, kind, source, shared, {k: v for k, v in own.items() if k != "kind"})
+        loads[seat] = frames.Load(seat, key, kind, source, shared, {k: v for k, v in own.items() if k != "kind"}, game)
     return loads

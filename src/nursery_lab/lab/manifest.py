@@ -31,8 +31,8 @@ def compose(
 ) -> tuple[Manifest, list[bytes]]:
     """The manifest, and the blobs that it names."""
     refuse_secrets(resolved)
-    world = experiment.world
-    catalogue = pack(world.catalogue) if world.catalogue else None
+    world, tested, carriers = experiment.world, experiment.world.tested, experiment.carriers
+    catalogue = pack(tested.catalogue) if tested.catalogue else None
     files = {key: sha256(file.content).hexdigest() for key, file in experiment.files.items()}
     manifest = Manifest(
         experiment=resolved,
@@ -41,10 +41,10 @@ def compose(
         catalogue=sha256(catalogue).hexdigest() if catalogue else None,
         script=world.script,
         told=dict(world.told),
-        chance=world.chance,
-        channels={name: ChannelFacts(c.limits, c.capacity_bits) for name, c in experiment.carriers.items()},
+        chance=tested.chance,
+        channels={name: ChannelFacts(c.limits, c.capacity_bits, c.natural) for name, c in carriers.items()},
         seats=dict(seats),
-        track="control" if experiment.schedule.control else track(facts.provenance for facts in seats.values()),
+        track="control" if experiment.schedule.control else _track(seats, world.provenance),
         isolation=isolation,
         operator=experiment.top.operator or operator,
         started=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -52,10 +52,21 @@ def compose(
         prompts={
             f"{seat}.{name}": hashed
             for seat, one in experiment.consultants.items()
-            for name, hashed in one.prompt_hashes().items()
+            for name, hashed in one.prompt_hashes(experiment.setup(seat)).items()
         },
+        game=world.game,
+        test_script=tested.script if tested is not world else (),
+        unaided=tested.unaided,
+        contrasts=tested.contrasts,
+        readings=experiment.readings,
+        biases=world.biases,
     )
     return manifest, [file.content for file in experiment.files.values()] + ([catalogue] if catalogue else [])
+
+
+def _track(seats: Mapping[str, SeatFacts], observations: Provenance) -> Track:
+    """Learners from scratch are no longer so if what they see has been through a trained model."""
+    return track([facts.provenance for facts in seats.values()] + [observations] * (observations != "scratch"))
 
 
 def track(provenances: Iterable[Provenance]) -> Track:

@@ -45,9 +45,9 @@ def latest_moment(record: Record, at_most: int | None = None) -> Moment:
     return whole[-1] if whole and at_most != 0 else every[0]
 
 
-def start_at(moment: Moment, record: Record, experiment: Experiment, seats: Seats) -> phases.Start:
+def start_at(moment: Moment, record: Record, seats: Seats) -> phases.Start:
     """Bring the learners to a snapshot. The first is reached from their seeds, and only compared."""
-    body, snapshots = moment.entry.body, start_learners(experiment, seats)
+    body, snapshots = moment.entry.body, start_learners(seats)
     if moment.round or moment.trained:
         snapshots = {seat: record.reader.blob(str(name)) for seat, name in (body.states or {}).items()}
         frames.ask_all(seats, phases.restoring(snapshots), frames.Done)

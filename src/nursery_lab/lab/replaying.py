@@ -89,9 +89,12 @@ def _replay(
     recorder = Rerecorder(record, moment, end)
     stored, difference = recorder.follower.remaining, None
     try:
-        with brokers(experiment, live=False) as brokered, seated(experiment, make_seat, paced=False) as (seats, _):
+        with (
+            brokers(experiment, live=False) as brokered,
+            seated(experiment, make_seat, paced=False, rounds_played=moment.round) as (seats, _),
+        ):
             try:
-                start = start_at(moment, record, experiment, seats)
+                start = start_at(moment, record, seats)
                 room = furnish(experiment, seats, recorder, brokered, paced=False)
                 phases.play_phases(room, experiment.schedule, start, watch)
             except (CaughtUp, Aborted, Invalid) as stop:

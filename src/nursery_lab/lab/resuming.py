@@ -102,8 +102,8 @@ def _play_from(
             return live
 
         make_seat = seat_maker(choose_isolation(record.manifest.isolation), experiment, folder)
-        with seated(experiment, make_seat) as (seats, _):
-            start = start_at(moment, record, experiment, seats)
+        with seated(experiment, make_seat, rounds_played=moment.round) as (seats, _):
+            start = start_at(moment, record, seats)
             recorder = Rerecorder(record, moment, go_on)
             recovery["repeated"] = recorder.follower.remaining
             play_to_seal(folder, experiment, furnish(experiment, seats, recorder, brokered), start, watch, sitter)

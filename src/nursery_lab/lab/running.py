@@ -46,12 +46,12 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
     ):
         resolved = experiment.with_learners(loaded)
         try:
-            first, failure = start_learners(experiment, seats), None
+            first, failure = start_learners(seats), None
         except Aborted as error:
             first, failure = dict.fromkeys(seats), str(error)
         facts = {
-            name: SeatFacts(loaded[name].provenance, sha256(state).hexdigest() if state else None)
-            for name, state in first.items()
+            name: SeatFacts(loaded[name].provenance, _policy(first.get(name)), loaded[name].biases, arrives)
+            for name, arrives in experiment.schedule.roster.arrivals.items()
         }
         manifest, blobs = compose(experiment, resolved, facts, isolation, signer.key.name)
         origin = f"nursery-lab/run/{os.urandom(16).hex()}"
@@ -65,6 +65,10 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
         recorder.checkpoint()
         room = furnish(experiment, seats, recorder, brokered)
         play_to_seal(folder, experiment, room, phases.Start(first), watch, babysitter(experiment))
+
+
+def _policy(state: bytes | None) -> str | None:
+    return sha256(state).hexdigest() if state else None
 
 
 def _claim(folder: Path, stack: ExitStack) -> None:

@@ -1,7 +1,7 @@
 """Puts an experiment's learners in their seats."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -24,8 +24,6 @@ from nursery_lab.seats.sandbox import SandboxSeat, why_unavailable
 
 SeatMaker = Callable[[str, float], frames.Seat]
 """Takes the seat's name, and the seconds in which it must answer."""
-
-Seats = Mapping[str, frames.Seat]
 
 _log = logging.getLogger("nursery_lab")
 
@@ -64,24 +62,67 @@ def _is_data(key: str) -> bool:
     return not key.startswith("learner.")
 
 
+class Seats(dict[str, frames.Seat]):
+    """The seats now in the chairs. A newcomer gets a new one, so that nothing of the old learner is left in it."""
+
+    def __init__(self, experiment: Experiment, make_seat: Callable[[str], frames.Seat]) -> None:
+        super().__init__()
+        self._experiment = experiment
+        self._make_seat = make_seat
+
+    def load(self, names: Iterable[str]) -> dict[str, frames.Loaded]:
+        loads = {name: self._experiment.loads[name] for name in names}
+        for name in loads:
+            self[name] = self._make_seat(name)
+        return frames.ask_all(self, loads, frames.Loaded)
+
+    def start(self, names: Iterable[str]) -> None:
+        frames.ask_all(self, {name: frames.Start(self._experiment.setup(name)) for name in names}, frames.Done)
+
+    def replace(self, leaves: str, arrives: str) -> None:
+        self.pop(leaves).close()
+        self.load([arrives])
+        self.start([arrives])
+        for name in sorted(self):  # the order in which a resumed run would seat them
+            self[name] = self.pop(name)
+
+    def try_out(self, name: str) -> frames.Loaded:
+        """So that a newcomer that cannot play is found before the run, and not in the middle of it."""
+        loaded = self.load([name])[name]
+        self.start([name])
+        self.pop(name).close()
+        return loaded
+
+    def close(self) -> None:
+        with ExitStack() as stack:
+            for seat in self.values():
+                stack.callback(seat.close)
+
+
 @contextmanager
 def seated(
-    experiment: Experiment, make_seat: SeatMaker, *, paced: bool = True
+    experiment: Experiment, make_seat: SeatMaker, *, paced: bool = True, rounds_played: int = 0
 ) -> Iterator[tuple[Seats, dict[str, frames.Loaded]]]:
-    """The seats, each with its learner's code loaded and its options checked."""
+    """The seats, each with its learner's code loaded; and what every learner of the run makes of its options."""
     options = experiment.schedule.options
     seconds = min(options.turn_seconds, ANSWER_SHARE * options.pace_seconds if paced and options.pace_seconds else 1e9)
-    with ExitStack() as stack:
-        seats = {name: stack.enter_context(closing(make_seat(name, seconds))) for name in experiment.loads}
+    with closing(Seats(experiment, lambda name: make_seat(name, seconds))) as seats:
         try:
-            loaded = frames.ask_all(seats, experiment.loads, frames.Loaded)
+            loaded = seats.load(experiment.schedule.roster.at(rounds_played).values())
+            for name in experiment.loads if not rounds_played else ():
+                alike = (one for other, one in loaded.items() if _same(experiment.loads[other], experiment.loads[name]))
+                loaded[name] = loaded.get(name) or next(alike, None) or seats.try_out(name)
         except Aborted as error:
             raise BadInput(f"A learner could not be loaded: {error}.") from None
         yield seats, loaded
 
 
-def start_learners(experiment: Experiment, seats: Seats) -> phases.Snapshots:
-    frames.ask_all(seats, {name: frames.Start(experiment.setup(name)) for name in seats}, frames.Done)
+def _same(one: frames.Load, other: frames.Load) -> bool:
+    return (one.kind, one.source, one.own) == (other.kind, other.source, other.own)
+
+
+def start_learners(seats: Seats) -> phases.Snapshots:
+    seats.start(seats)
     replies = frames.ask_all(seats, dict.fromkeys(seats, frames.Snapshot()), frames.State)
     return {name: reply.state for name, reply in replies.items()}
 
@@ -90,4 +131,4 @@ def furnish(experiment: Experiment, seats: Seats, recorder: Recorder, brokers: B
     options = experiment.schedule.options
     pace = Pace(options.pace_seconds if paced else None)
     gateway = Gateway(seats, experiment.carriers, recorder, options.retries, pace, brokers(recorder))
-    return Room(experiment.top.seed, experiment.world, seats, gateway, recorder)
+    return Room(experiment.top.seed, experiment.world, seats, gateway, recorder, seats.replace)

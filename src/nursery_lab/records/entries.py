@@ -8,7 +8,7 @@ import msgspec
 from nursery_lab.core.arrays import Arrays
 from nursery_lab.core.learner import Provenance
 from nursery_lab.core.play import Heard, Step
-from nursery_lab.core.world import Deal
+from nursery_lab.core.world import Contrast, Deal
 from nursery_lab.evidence.layout import Head, Stamp
 from nursery_lab.evidence.walk import Envelope
 
@@ -18,6 +18,11 @@ WORLD_LOG = "world"
 Phase = Literal["training", "probes"]
 Ending = Literal["finished", "aborted", "invalid"]
 Track = Literal["ungrounded", "pretrained", "mixed", "control"]
+
+
+def chair_of(seat: str) -> str:
+    """A newcomer is named for the chair that it takes: `b2` follows `b`."""
+    return seat[:1]
 
 
 def ledger_of(seat: str) -> str:
@@ -131,15 +136,21 @@ class Carried(msgspec.Struct, frozen=True):
 
 
 class SeatFacts(msgspec.Struct, frozen=True):
-    """`policy` is the SHA-256 of the first snapshot, where the learner gives one."""
+    """policy: the SHA-256 of the first snapshot, where the learner gives one and is there from the start.
+
+    arrives: the rounds played before it is seated.
+    """
 
     provenance: Provenance
     policy: str | None
+    biases: tuple[str, ...] = ()
+    arrives: int = 0
 
 
 class ChannelFacts(msgspec.Struct, frozen=True):
     limits: dict[str, int]
     capacity_bits: float
+    natural: bool = False
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -147,6 +158,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
 
     files: for each setting that names a file, the blob that holds it.
     catalogue: the blob that holds the world's catalogue.
+    test_script: that of the probes, where it is not `script`.
+    unaided: the best success without a channel, where the world states one apart from `chance`.
     """
 
     experiment: dict[str, Any]
@@ -164,3 +177,17 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     started: str
     software: dict[str, str | None]
     prompts: dict[str, str] = {}
+    game: str = ""
+    test_script: tuple[Step, ...] = ()
+    unaided: float | None = None
+    contrasts: tuple[Contrast, ...] = ()
+    readings: tuple[str, ...] = ()
+    biases: tuple[str, ...] = ()
+
+    def script_of(self, phase: Phase | None) -> tuple[Step, ...]:
+        return (self.test_script if phase == "probes" else ()) or self.script
+
+    @property
+    def holders(self) -> dict[str, str]:
+        """For each chair, the last seat to hold it: the one that is tested."""
+        return {chair_of(seat): seat for seat in sorted(self.seats, key=lambda seat: self.seats[seat].arrives)}

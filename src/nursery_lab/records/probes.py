@@ -19,5 +19,6 @@ def near(attribute: int) -> str:
     return f"near_{attribute}"
 
 
-def edited(scenes: str, edit: EditName | None) -> str:
-    return f"{scenes}.{edit}" if edit else scenes
+def edited(scenes: str, edit: EditName | None, channel: str | None = None) -> str:
+    """An edit of one channel alone is named for it, as in `ambiguous.mute_back`."""
+    return (f"{scenes}.{edit}" + (f"_{channel}" if channel else "")) if edit else scenes

@@ -20,6 +20,7 @@ _MISMATCH = "what the learner received is not what was committed"
 
 class _Scripted(msgspec.Struct):
     script: Annotated[tuple[Step, ...], msgspec.Meta(max_length=100_000)]
+    test_script: Annotated[tuple[Step, ...], msgspec.Meta(max_length=100_000)] = ()
 
 
 @dataclass
@@ -50,6 +51,7 @@ class Protocol:
 
     def __init__(self) -> None:
         self._script: tuple[Step, ...] = ()
+        self._scripts = _Scripted(())
         self._round = -1
         self._lanes: dict[int | None, _Lane] = {}
         self._unanswered: dict[_Turn, Body] = {}  # deliveries that wait for their note
@@ -87,10 +89,11 @@ class Protocol:
             check(body, named)
         elif body.log == RUN_LOG and body.seq == 0:
             try:
-                self._script = msgspec.json.decode(data or b"", type=_Scripted).script
+                self._scripts = msgspec.json.decode(data or b"", type=_Scripted)
             except (ValueError, RecursionError) as error:
                 raise Fault(RUN_LOG, 0, f"the manifest has no script: {error}") from None
-            _require(all(len(step.heard_by) <= _MOST_ROLES for step in self._script), body, "it has too many roles")
+            steps = (*self._scripts.script, *self._scripts.test_script)
+            _require(all(len(step.heard_by) <= _MOST_ROLES for step in steps), body, "it has too many roles")
 
     def finish(self) -> list[str]:
         seal = self._seal
@@ -127,7 +130,13 @@ class Protocol:
             _require(body.round == self._round + 1, body, "the round does not advance by one")
             self._end_round(body)
             self._round += 1
+            self._begin_script(body)
         self._lanes[body.lane] = _Lane(body, due=earlier.due) if earlier and not body.probe else _Lane(body)
+
+    def _begin_script(self, scene: Body) -> None:
+        script = (self._scripts.test_script if scene.probe else ()) or self._scripts.script
+        if script is not self._script:
+            self._script, self._lanes = script, {}
 
     def _next_step(self, body: Body) -> tuple[_Lane, Step]:
         lane = self._lanes.get(body.lane)

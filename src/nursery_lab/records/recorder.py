@@ -7,7 +7,7 @@ import msgspec
 
 from nursery_lab.core.arrays import Array, Arrays, pack
 from nursery_lab.core.consulting import Diagnosis, ModelRequest
-from nursery_lab.core.edits import Edit, Edited
+from nursery_lab.core.edits import Edited
 from nursery_lab.core.frames import Played, Receipt
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.play import Reason, Step
@@ -89,9 +89,9 @@ class Recorder:
     def message(self, place: Place, step: Step, content: Array, note: Ref) -> Stamp:
         return self._play(CHANNEL_LOG, "message", place, content, [note], channel=step.channel)
 
-    def edit(self, place: Place, edit: Edit, edited: Edited, message: Ref) -> Stamp:
+    def edit(self, place: Place, edit: str, edited: Edited, message: Ref) -> Stamp:
         """Two entries, so that the hash of the second's data is the digest of what is delivered."""
-        how = self._play(CHANNEL_LOG, "edit", place, edited.details, [message], edit=edit.name)
+        how = self._play(CHANNEL_LOG, "edit", place, edited.details, [message], edit=edit)
         return self._play(CHANNEL_LOG, "edited", place, edited.content, [message, how.ref])
 
     def action(self, place: Place, action: Array, note: Ref) -> None:

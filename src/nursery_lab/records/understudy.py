@@ -36,12 +36,12 @@ def _turn(body: Body) -> tuple[int, int, int]:
 
 
 class Understudy:
-    """It runs no learner, and starts from round 0."""
+    """It runs no learner, and starts where its seat did."""
 
     def __init__(self, record: Record, name: str) -> None:
         self.name = name
         self._record = record
-        self._rounds = 0
+        self._rounds = record.manifest.seats[name].arrives
         self._states = {moment.round: (moment.entry.body.states or {}).get(name) for moment in moments(record)}
         ledger = ledger_of(name)
         self._notes = _Queue(e for e in record.entries(ledger) if e.body.kind in ("intention", "interpretation"))
@@ -81,7 +81,8 @@ class Understudy:
                 return frames.Receipt(digest(outcomes))
             case frames.Learn():
                 self._rounds += 1
-                due = self._lexicons.head and self._lexicons.head.body.round == self._rounds - 1
+                head = self._lexicons.head
+                due = head and head.body.round == self._rounds - 1 and not head.body.final
                 return self._claims(self._lexicons.take() if due else None)
             case frames.StateLexicon():
                 return self._claims(self._lexicons.take())

@@ -1,7 +1,9 @@
 """What a run does not show, given its track, isolation and findings."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from nursery_lab.analysis.readings import Reading
 from nursery_lab.analysis.result import Result
 from nursery_lab.records.entries import Manifest
 
@@ -35,14 +37,17 @@ _ISOLATIONS = {
 _CODES = ("one_way_code", "two_codes", "shared_code", "compositional_language")
 
 
-def caveats(manifest: Manifest, result: Result) -> list[Caveat]:
+def caveats(manifest: Manifest, result: Result, readings: Iterable[Reading]) -> list[Caveat]:
     isolation = _ISOLATIONS.get(result.isolation, "This version does not know that isolation.")
     route = Caveat(_ONLY_ROUTE, " ".join([isolation, *result.residual_routes]))
-    found = [_TRACKS.get(result.track), *_of_verdict(manifest, result), route, _TRUTH]
+    own = [Caveat(*caveat) for reading in readings for caveat in reading.caveats]
+    found = [_TRACKS.get(result.track), *_of_verdict(manifest, result), *own, route, _TRUTH]
     return [caveat for caveat in found if caveat]
 
 
 def _of_verdict(manifest: Manifest, result: Result) -> list[Caveat]:
+    if result.natural_language:
+        return [Caveat("That a language emerged.", "The channel carried prose, in a language that was already there.")]
     if result.verdict is None:
         return [Caveat("Whether a language appeared.", "With no verdict, the figures below support neither answer.")]
     if result.verdict not in _CODES:

@@ -26,6 +26,7 @@ from nursery_lab.report.samples import last_messages, samples
 from nursery_lab.report.signed import signed
 
 _PACKAGE = "nursery_lab.report"
+_READINGS = files(_PACKAGE) / "templates" / "readings"
 
 
 def render(record: Record, analysis: Analysis) -> str:
@@ -37,7 +38,7 @@ def render(record: Record, analysis: Analysis) -> str:
 
 def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
     manifest, result = record.manifest, analysis.result
-    lexicons = {seat: record.lexicon(seat) for seat in manifest.seats}
+    lexicons = {seat: record.lexicon(seat) for seat in manifest.holders.values()}
     episodes = samples(record, analysis.probes)
     return {
         "manifest": manifest,
@@ -46,7 +47,8 @@ def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
         "result": result,
         "verification": analysis.verification,
         "sentence": SENTENCES[result.verdict],
-        "caveats": caveats(manifest, result),
+        "caveats": caveats(manifest, result, analysis.readings.values()),
+        "readings": {name: one for name, one in analysis.readings.items() if (_READINGS / f"{name}.html").is_file()},
         "probes": analysis.probes,
         "neighbours": neighbours(record.catalogue, analysis.probes),
         "curves": analysis.curves,
@@ -78,6 +80,8 @@ def environment(*others: str) -> Environment:
         lstrip_blocks=True,
     )
     style = "".join((files(package) / "templates" / "page.css").read_text("utf-8") for package in packages)
+    sheets = sorted((file for file in _READINGS.iterdir() if file.name.endswith(".css")), key=lambda file: file.name)
+    style += "" if others else "".join(sheet.read_text("utf-8") for sheet in sheets)
     shared.globals.update(
         style=style,
         style_hash=b64encode(sha256(style.encode()).digest()).decode(),

@@ -71,14 +71,14 @@ class Host:
         return frames.Done()
 
     def _load(self, request: frames.Load) -> frames.Loaded:
-        learner = kinds.find("learners", request.kind, Learner, request.key, request.source)
+        learner = kinds.find("learners", request.kind, Learner, request.key, request.source).for_game(request.game)
         if learner.provenance not in get_args(Provenance):
             raise BadInput(f"{request.key}: its provenance should be one of {', '.join(get_args(Provenance))}.")
         shared = {key: value for key, value in request.shared.items() if key in learner.Options.model_fields}
         table = f"learner.{request.seat}" if request.own else "learner"
         options = parse(learner.Options, shared | request.own, table, also=("kind",))
         self._build = lambda setup: learner(setup, options)
-        return frames.Loaded(options.model_dump(mode="json"), learner.provenance)
+        return frames.Loaded(options.model_dump(mode="json"), learner.provenance, tuple(learner.biases(options)))
 
     def _played(self, move: object, diagnoses: Iterable[Diagnosis] = ()) -> frames.Played:
         if type(move) is not Move:  # a subclass could have fields that would vanish without a trace

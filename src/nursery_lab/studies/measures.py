@@ -82,6 +82,8 @@ def _tested(result: Result) -> _Values:
             yield f"findings.{name}", float(finding.status == "pass")
     if result.verdict:
         yield from ((f"verdict.{name}", float(name == result.verdict)) for name in get_args(Verdict))
+    for reading, summary in result.readings.items():
+        yield from ((f"readings.{reading}.{name}", value) for name, value in summary.measures.items())
     for scores in (result.metrics or {}).values():
         yield from ((f"metrics.{name}", score.value) for name, score in scores.items() if score.value is not None)
 

@@ -115,7 +115,7 @@ class _Resolver:
         if seating not in self._loaded:
             with seated(built, make_seat) as (seats, self._loaded[seating]), suppress(Aborted):
                 if not self._draft.file.check:  # an audit plays stand-ins
-                    start_learners(built, seats)
+                    start_learners(seats)
         return self._loaded[seating]
 
 

@@ -1,5 +1,6 @@
 """Refuses, before any run, a rule that names something unknown or that no run could answer."""
 
+from nursery_lab.analysis.readings import has_measure
 from nursery_lab.channel.edits import offered
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import suggestion
@@ -30,7 +31,8 @@ def check_rules(draft: Draft) -> None:
 
 
 def _check_name(where: str, measure: str) -> None:
-    if measure not in measures.NAMES:
+    family, _, rest = measure.partition(".")
+    if measure not in measures.NAMES and not (family == "readings" and has_measure(*rest.partition(".")[::2])):
         raise BadInput(f"{where} is {measure!r:.60}, which is not a measure. {suggestion(measure, measures.NAMES)}")
 
 
@@ -43,7 +45,7 @@ def check_measures(draft: Draft, name: str, built: Experiment) -> list[str]:
             measure = rule.measure or draft.file.primary
             if lack := _lack(measure, built):
                 raise BadInput(f"rule[{number}] needs {measure}, but {lack}. Change the rule or the settings.")
-            if rule.against == "chance" and built.world.chance is None:
+            if rule.against == "chance" and built.world.tested.chance is None:
                 raise BadInput(f"rule[{number}] is against chance, but this world states none. Give a number.")
     lack = _lack(draft.file.primary, built)
     return [f"{name} will have no {draft.file.primary}: {lack}."] if lack else []
@@ -53,7 +55,9 @@ def _lack(measure: str, built: Experiment) -> str | None:
     options, (family, *rest) = built.schedule.options, measure.split(".")
     if family == "training":
         return None if options.rounds else "there is no training"
-    played = {probe.name for probe in plan_probes(built.world, options, offered(built.carriers.values()))}
+    if family == "readings":
+        return None if rest[0] in built.readings else f"it gets no reading of `{rest[0]}`"
+    played = {probe.name for probe in plan_probes(built.world, options, offered(built.carriers["talk"]))}
     needed = rest[0] if family == "success" else "seen"
     if family not in ("findings", "verdict") and needed not in played:
         return f"the test `{needed}` is not played"

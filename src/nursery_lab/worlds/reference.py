@@ -41,6 +41,7 @@ class Reference(World):
     """A sender describes one object; a receiver picks it from among others."""
 
     Options: ClassVar[type[Options]] = ReferenceOptions
+    game = "reference"
     catalogue: Catalogue
     script = (Step("speak", "sender", heard_by=("receiver",)), Step("act", "receiver"), Step("settle"))
 

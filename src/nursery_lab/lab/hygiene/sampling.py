@@ -57,7 +57,7 @@ def sample(experiment: Experiment, episodes: int) -> Iterator[Sight]:
         closing(Writer(Path(scratch), Signer(os.urandom(32)), "hygiene", play_logs(experiment.loads))) as writer,
         seated(experiment, tap.seat) as (seats, _),
     ):
-        start_learners(experiment, seats)
+        start_learners(seats)
         keeper = _SceneKeeper(writer)
         room = furnish(experiment, seats, keeper, lambda _: {})
         for round_ in _rounds(experiment, episodes, room.gateway.edits()):

@@ -45,7 +45,7 @@ class Llm(Consulting):
         self._retrying = False
 
     @classmethod
-    def prompts(cls, options: SeatOptions) -> dict[str, str]:
+    def prompts(cls, setup: Setup, options: SeatOptions) -> dict[str, str]:
         framing = {"framing": options.framing} if options.framing else {}
         return {f"contract-{contract.VERSION}": contract.CONTRACT} | framing
 
@@ -61,7 +61,7 @@ class Llm(Consulting):
                 f"learner.reply_tokens is {options.reply_tokens}, but the call that the model is asked for can take "
                 f"{call}. Raise it; room for reasoning goes in learner.reasoning_tokens."
             )
-        system, setting = system_text(cls.prompts(options)), contract.setting(setup, private_names=True)
+        system, setting = system_text(cls.prompts(setup, options)), contract.setting(setup, private_names=True)
         episode = 40 + 14 * choices  # a few features for each thing, and a message
         frames = (Prompt(system, "\n".join([*setting, *actions.in_words(tool)]), tool) for tool in tools)
         first, room = max(map(estimate_prompt, frames)) + episode, options.context_tokens - options.most_tokens
@@ -104,7 +104,9 @@ class Llm(Consulting):
         now += ["", *actions.in_words(one.tool), *filter(None, [one.notice])]
         # A frozen request does not depend on when it is made, so the broker can tell when it recurs.
         when = "frozen" if turn.frozen else f"step {turn.step} episode {one.episode} round {self._memory.round}"
-        frame = Prompt(system_text(self.prompts(options)), "", one.tool, seeds.derive(self.setup.seed, when, one.count))
+        frame = Prompt(
+            system_text(self.prompts(self.setup, options)), "", one.tool, seeds.derive(self.setup.seed, when, one.count)
+        )
         prompt = context.fitted(frame, now, int(self._memory.shrink * (options.context_tokens - options.most_tokens)))
         if turn.frozen and options.temperature is not None:
             options = options.model_copy(update={"temperature": 0.0})

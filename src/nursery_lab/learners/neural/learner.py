@@ -5,9 +5,10 @@ from pydantic import Field
 
 from nursery_lab.core import seeds
 from nursery_lab.core.arrays import Array, Arrays
-from nursery_lab.core.learner import Setup
+from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.options import Options
 from nursery_lab.learners.namer import Experience, Namer
+from nursery_lab.learners.player.learner import Player
 
 _LEAST_BLOCK = 64  # so that a tiny batch does not make frozen tests slow
 
@@ -30,6 +31,10 @@ class Neural(Namer):
     provenance = "scratch"
     compiles = True  # so the lab keeps a compile cache for it
     options: NeuralOptions
+
+    @classmethod
+    def for_game(cls, game: str) -> type[Learner]:
+        return cls if game in ("", "reference") else Player
 
     def __init__(self, setup: Setup, options: NeuralOptions) -> None:
         # Imported here, so that options can be checked and listed without waiting for JAX.

@@ -1,4 +1,4 @@
-"""What one learner minimises: REINFORCE with a learned baseline (Williams 1992), and imitation."""
+"""What one learner minimises: its losses as a speaker and as a listener, and imitation."""
 
 from typing import Any, NamedTuple
 
@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 
 from nursery_lab.learners.neural.network import Sizes, Weights, understand, utter
+from nursery_lab.learners.neural.reinforce import actor_critic, counted_mean, critic, log_prob_and_entropy
 
 _MOST_IMITATED = 32  # of the episodes heard in a round; each costs as much as one spoken
 
@@ -38,43 +39,18 @@ def loss(weights: Weights, sizes: Sizes, batch: Batch, mix: Mix) -> jax.Array:
     # One pass of the speaker scores both its own messages and those that it heard.
     messages = jnp.concatenate([batch.said, batch.heard[:imitated]])
     logits, _ = utter(sizes, weights, jnp.concatenate([batch.targets, picked]), lambda at, _: messages[:, at])
-    per_mark = [_log_prob_and_entropy(scores, messages[:, at]) for at, scores in enumerate(logits)]
+    per_mark = [log_prob_and_entropy(scores, messages[:, at]) for at, scores in enumerate(logits)]
     log_prob, entropy = (jnp.stack(terms).sum(0) for terms in zip(*per_mark, strict=True))
-    value = _critic(weights["speaker.critic"], batch.targets)
-    speaking = _actor_critic(log_prob[:episodes], mix.speaker_entropy * entropy[:episodes], value, batch.said_rewards)
+    value = critic(weights["speaker.critic"], batch.targets)
+    speaking = actor_critic(log_prob[:episodes], mix.speaker_entropy * entropy[:episodes], value, batch.said_rewards)
 
     # Left alone, a pair makes one language for each direction. Saying what one understood ties the two.
     reward, counts = batch.heard_rewards[:, :imitated]
-    imitating = -_mean(jnp.maximum(reward, 0) * log_prob[episodes:], counts)
+    imitating = -counted_mean(jnp.maximum(reward, 0) * log_prob[episodes:], counts)
 
     understood = understand(sizes, weights, batch.heard)
     scores = (batch.candidates * (understood @ weights["preference"])[:, None]).sum(-1)
-    log_prob, entropy = _log_prob_and_entropy(scores, batch.picks)
-    value = _critic(weights["listener.critic"], jax.lax.stop_gradient(understood))
-    listening = _actor_critic(log_prob, mix.listener_entropy * entropy, value, batch.heard_rewards)
+    log_prob, entropy = log_prob_and_entropy(scores, batch.picks)
+    value = critic(weights["listener.critic"], jax.lax.stop_gradient(understood))
+    listening = actor_critic(log_prob, mix.listener_entropy * entropy, value, batch.heard_rewards)
     return speaking + listening + mix.imitation * imitating
-
-
-def _log_prob_and_entropy(logits: jax.Array, chosen: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """A choice of `NOTHING` has a log-probability of 0, and so teaches nothing."""
-    log_probs = jax.nn.log_softmax(logits)
-    one_hot = jax.nn.one_hot(chosen, logits.shape[-1])
-    return (log_probs * one_hot).sum(-1), -(jnp.exp(log_probs) * log_probs).sum(-1)
-
-
-def _critic(weights: jax.Array, inputs: jax.Array) -> jax.Array:
-    return inputs @ weights[:-1] + weights[-1]
-
-
-def _mean(values: jax.Array, counts: jax.Array) -> jax.Array:
-    return (values * counts).sum() / jnp.maximum(counts.sum(), 1)
-
-
-def _actor_critic(log_prob: jax.Array, bonus: jax.Array, value: jax.Array, rewards: jax.Array) -> jax.Array:
-    reward, counts = rewards
-    error = reward - value
-    advantage = jax.lax.stop_gradient(error)
-    centred = advantage - _mean(advantage, counts)
-    standardised = centred / (jnp.sqrt(_mean(centred**2, counts)) + 1e-3)
-    advantage = jnp.where(counts.sum() > 1, standardised, advantage)  # one episode has no spread
-    return _mean(error**2 - advantage * log_prob - bonus, counts)

@@ -1,8 +1,6 @@
 """One learner's weights and optimiser, behind three compiled steps that take and give NumPy arrays."""
 
-import os
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import jax
@@ -11,30 +9,12 @@ import numpy as np
 import optax
 
 from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.learners.neural.compiling import compiled
 from nursery_lab.learners.neural.network import Sizes, by_name, initial_weights, understand, utter
 from nursery_lab.learners.neural.objective import Batch, Mix, loss
 
-# Sums split among threads round differently, and a seat must make the same moves wherever it runs.
-# Both settings act only if they come before JAX's first computation in this process.
-os.environ["PJRT_NPROC"] = "1"
-# Handing such small steps to another thread costs more than it saves.
-jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
 
-
-def _compiler_options() -> dict[str, Any]:
-    # At these sizes XLA's own loops beat the YNNPACK library's by a tenth. Not every version has the switch.
-    faster: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
-    try:
-        jax.jit(lambda x: x).lower(0.0).compile(faster)
-    except jax.errors.JaxRuntimeError:
-        return {}
-    return faster
-
-
-_compiled = partial(jax.jit, static_argnums=0, compiler_options=_compiler_options())
-
-
-@_compiled
+@compiled
 def _speak(sizes: Sizes, vector: jax.Array, targets: jax.Array, draws: jax.Array) -> jax.Array:
     def choose(position: int, logits: jax.Array) -> jax.Array:
         draw, best = draws[:, position, None], logits.max(-1, keepdims=True)
@@ -45,13 +25,13 @@ def _speak(sizes: Sizes, vector: jax.Array, targets: jax.Array, draws: jax.Array
     return jnp.stack(utter(sizes, by_name(sizes, vector), targets, choose)[1], axis=1)
 
 
-@_compiled
+@compiled
 def _prefer(sizes: Sizes, vector: jax.Array, messages: jax.Array) -> jax.Array:
     weights = by_name(sizes, vector)
     return understand(sizes, weights, messages) @ weights["preference"]
 
 
-@_compiled
+@compiled
 def _update(sizes: Sizes, vector: jax.Array, moments: Any, batch: Batch, knobs: jax.Array) -> tuple[Any, Any]:
     rate, *mix = knobs
     gradient = jax.grad(lambda weights: loss(by_name(sizes, weights), sizes, batch, Mix(*mix)))(vector)

@@ -1,0 +1,34 @@
+"""What the learners were given, beyond the task, that favours one kind of code."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from nursery_lab.records.entries import chair_of
+from nursery_lab.records.record import Record
+
+
+def biases(record: Record) -> list[str]:
+    return [*_of_learners(record), *_of_channel(record), *record.manifest.biases, *_of_schedule(record)]
+
+
+def _of_learners(record: Record) -> Iterator[str]:
+    chairs: dict[str, set[str]] = defaultdict(set)
+    for seat, facts in record.manifest.seats.items():
+        for bias in facts.biases:
+            chairs[bias].add(chair_of(seat).upper())
+    return (f"{' and '.join(sorted(held))}: {bias}" for bias, held in chairs.items())
+
+
+def _of_channel(record: Record) -> Iterator[str]:
+    limits, catalogue = record.manifest.channels["talk"].limits, record.catalogue
+    if catalogue and "symbols" in limits and limits["length"] == len(catalogue.objects.attributes) > 1:
+        yield f"A message has as many positions as an object has attributes, with {limits['symbols']} marks for each."
+    if catalogue and catalogue.views is None and len(catalogue.objects.attributes) > 1:
+        yield "Objects are seen already divided into features, though not which of these are values of one attribute."
+    if cost := record.manifest.experiment["channel"].get("cost"):
+        yield f"Each mark costs its sender {cost:g} of reward."
+
+
+def _of_schedule(record: Record) -> Iterator[str]:
+    if newcomers := len(record.manifest.seats) - len(record.manifest.holders):
+        yield f"Learners were replaced by newcomers ({newcomers} in all), which favours a code that is easy to learn."

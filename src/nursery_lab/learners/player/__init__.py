@@ -1,0 +1,1 @@
+"""The `neural` learner in games of more than one message and one pick."""

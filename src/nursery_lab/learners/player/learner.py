@@ -1,0 +1,3 @@
+from nursery_lab.learners.random import Random as Player
+
+__all__ = ["Player"]
