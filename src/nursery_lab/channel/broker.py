@@ -10,10 +10,9 @@ from nursery_lab.channel.budget import Budget, Suspended
 from nursery_lab.channel.required import lacking
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.causes import scrub
-from nursery_lab.core.consulting import ModelReply, ModelRequest
+from nursery_lab.core.consulting import ModelReply, ModelRequest, Retells
 from nursery_lab.core.errors import Aborted, Invalid
 from nursery_lab.core.play import Outcome, Turn
-from nursery_lab.core.retelling import Retelling
 from nursery_lab.evidence.layout import Ref
 from nursery_lab.models.replies import Reading, read_reply, short_changed
 from nursery_lab.models.requests import Prompt, Sent, check_request, estimate_prompt
@@ -31,7 +30,7 @@ class Line:
 
     options: SeatOptions
     system: str
-    retelling: Retelling
+    retelling: Retells
 
 
 class Broker:

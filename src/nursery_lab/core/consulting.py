@@ -2,12 +2,12 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import msgspec
 
 from nursery_lab.core.learner import Learner, Setup
-from nursery_lab.core.play import Move, Reason, Turn
+from nursery_lab.core.play import Move, Outcome, Reason, Turn
 
 
 class ModelRequest(msgspec.Struct, frozen=True):
@@ -38,6 +38,14 @@ class Diagnosis(msgspec.Struct, frozen=True):
     recoveries: tuple[str, ...] = ()
 
 
+class Retells(Protocol):
+    """A turn and an outcome as lines. The broker makes them too, and sends no request that lacks one."""
+
+    def turn(self, turn: Turn, episode: int) -> list[str]: ...
+
+    def outcome(self, outcome: Outcome, episode: int) -> str | None: ...
+
+
 class Consulting(Learner):
     """It plays each attempt in two halves, with one model request for each episode that still needs a move."""
 
@@ -48,6 +56,10 @@ class Consulting(Learner):
     @abstractmethod
     def prompts(cls, setup: Setup, options: Any) -> dict[str, str]:
         """The standing texts, by name. Together, in order, they are every request's system text."""
+
+    @classmethod
+    @abstractmethod
+    def retelling(cls, setup: Setup, options: Any) -> Retells: ...
 
     @classmethod
     @abstractmethod

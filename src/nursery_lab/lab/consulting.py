@@ -12,7 +12,6 @@ from nursery_lab.core import frames, kinds
 from nursery_lab.core.consulting import Consulting, system_text
 from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.options import Opener, parse
-from nursery_lab.core.retelling import Retelling
 from nursery_lab.models import profiles
 from nursery_lab.models.seat_options import SeatOptions
 from nursery_lab.records.recorder import Recorder
@@ -73,12 +72,11 @@ def brokers(experiment: "Experiment", *, live: bool = True) -> Iterator[Brokers]
     budget, lines = Budget(experiment.budget), {}
     with ExitStack() as stack:
         for seat, one in experiment.consultants.items():
-            retelling = Retelling.of(experiment.setup(seat), private=one.options.private_names)
-            send = stack.enter_context(closing(Transport(one.options))).send if live else _unsent
-            lines[seat] = (
-                Line(one.options, system_text(one.learner.prompts(experiment.setup(seat), one.options)), retelling),
-                send,
+            setup, options = experiment.setup(seat), one.options
+            line = Line(
+                options, system_text(one.learner.prompts(setup, options)), one.learner.retelling(setup, options)
             )
+            lines[seat] = line, stack.enter_context(closing(Transport(options))).send if live else _unsent
         yield lambda recorder: {seat: Broker(line, send, budget, recorder) for seat, (line, send) in lines.items()}
 
 

@@ -8,6 +8,7 @@ import msgspec
 from nursery_lab.channel.budget import Budget
 from nursery_lab.channel.edits import offered
 from nursery_lab.core.errors import BadInput
+from nursery_lab.core.world import World
 from nursery_lab.engine.probes import Probe, plan_probes
 from nursery_lab.engine.schedule import Lane
 from nursery_lab.records import probes as names
@@ -46,8 +47,8 @@ def estimate(experiment: "Experiment") -> Estimate:
         first, last = one.learner.prompt_tokens(experiment.setup(seat), one.options)
         most = one.options.most_tokens
         _check_budget(experiment, seat, one.options.context_tokens - most)
-        training = -(-schedule.options.rounds * _moves(experiment, seat, two_rounds) // 2)
-        testing = _moves(experiment, seat, tests)
+        training = -(-schedule.options.rounds * _moves(experiment.world, seat, two_rounds) // 2)
+        testing = _moves(experiment.world.tested, seat, tests)
         prompts, replies = training * (first + last) // 2 + testing * last, (training + testing) * most
         calls, tokens = calls + training + testing, tokens + prompts + replies
         cost += one.options.cost(prompts, replies)
@@ -58,8 +59,8 @@ def _probes(experiment: "Experiment") -> list[Probe]:
     return plan_probes(experiment.world, experiment.schedule.options, offered(experiment.carriers["talk"]))
 
 
-def _moves(experiment: "Experiment", seat: str, lanes: list[Lane]) -> int:
-    return sum(lane.episodes for lane in lanes for step in experiment.world.script if lane.cast.get(step.role) == seat)
+def _moves(world: World, seat: str, lanes: list[Lane]) -> int:
+    return sum(lane.episodes for lane in lanes for step in world.script if lane.cast.get(step.role) == seat)
 
 
 def _check_budget(experiment: "Experiment", seat: str, prompt: int) -> None:

@@ -1,5 +1,7 @@
 """A model's only actions. One schema is sent as the tool, put into words for the prompt, and checks the call."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -111,6 +113,19 @@ def fault_in(arguments: Mapping[str, Any], tool: Tool) -> Fault | None:
             return Fault(_reason(name, error.validator if error else "required"), notice, detail)
     if extra := sorted(set(arguments) - set(fields)):
         return Fault("bad_note", f"give only {', '.join(fields)}", f"fields that it has not: {excerpt(ascii(extra))}")
+    return None
+
+
+def fault_in_move(tool: Tool, max_repeats: int, arguments: Mapping[str, Any]) -> Fault | None:
+    """For a tool from `tool_for`: also what its schema cannot say."""
+    if fault := fault_in(arguments, tool):
+        return fault
+    if math.isnan(arguments["confidence"]):
+        return Fault("bad_note", "confidence must be a number from 0 to 1", "confidence: NaN")
+    for symbol, copies in Counter(arguments.get("symbols", ())).most_common(1):
+        if copies > max_repeats:
+            words = f"{symbol} stands {copies} times, and the most is {max_repeats}"
+            return Fault("too_repetitive", words, f"symbols: {words}")
     return None
 
 

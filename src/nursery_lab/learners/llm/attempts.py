@@ -1,12 +1,11 @@
 """One episode's attempts at a move: what came back, and what the model is told when that will not do."""
 
-import math
-from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from nursery_lab.core.consulting import Diagnosis, ModelReply
-from nursery_lab.learners.llm.actions import Fault, fault_in
+from nursery_lab.learners.llm.actions import Fault
 from nursery_lab.models.replies import Reading, read_reply
 from nursery_lab.models.requests import Tool
 from nursery_lab.models.seat_options import SeatOptions
@@ -24,11 +23,14 @@ _AGAIN = " The same attempt has failed before, so change it."
 
 @dataclass
 class Attempts:
-    """`arguments` are set once a call is accepted. Only the latest `notice` is shown, and only in this turn."""
+    """`arguments` are set once a call is accepted. Only the latest `notice` is shown, and only in this turn.
+
+    check: finds the first fault in a call's arguments.
+    """
 
     episode: int
     tool: Tool
-    max_repeats: int
+    check: Callable[[dict[str, Any]], Fault | None]
     arguments: dict[str, Any] | None = None
     notice: str | None = None
     count: int = 0
@@ -44,7 +46,7 @@ class Attempts:
             return self._refuse(reading, Fault("no_move", notice, reading.diagnosis))
         given = {name: value for name, value in reading.arguments.items() if value is not None}
         known = {name: value for name, value in given.items() if options.strict or name in self._fields}
-        if fault := fault_in(known, self.tool) or self._beyond_schema(known):
+        if fault := self.check(known):
             return self._refuse(reading, Fault(fault.reason, f"rejected: {fault.notice}", fault.detail))
         self.arguments = known
         return Diagnosis(self.episode, recoveries=("extra_fields",) * (len(known) < len(given)))
@@ -54,14 +56,8 @@ class Attempts:
         fields: dict[str, Any] = self.tool.schema["properties"]
         return fields
 
-    def _beyond_schema(self, arguments: dict[str, Any]) -> Fault | None:
-        if math.isnan(arguments["confidence"]):
-            return Fault("bad_note", "confidence must be a number from 0 to 1", "confidence: NaN")
-        for symbol, copies in Counter(arguments.get("symbols", ())).most_common(1):
-            if copies > self.max_repeats:
-                words = f"{symbol} stands {copies} times, and the most is {self.max_repeats}"
-                return Fault("too_repetitive", words, f"symbols: {words}")
-        return None
+    def reopen(self, notice: str) -> None:
+        self.arguments, self.notice = None, f"Attempt {self.count}, {notice}."
 
     def _refuse(self, reading: Reading, fault: Fault) -> Diagnosis:
         gist = reading.outcome, reading.arguments, reading.prose

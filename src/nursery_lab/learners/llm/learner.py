@@ -2,47 +2,51 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from nursery_lab.core import seeds
 from nursery_lab.core.arrays import Array, Arrays
-from nursery_lab.core.consulting import Consulting, Diagnosis, ModelReply, ModelRequest, system_text
+from nursery_lab.core.consulting import system_text
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Setup
+from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.lexicon import Claim, Term, Use
-from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Step, Turn
+from nursery_lab.core.play import NOTHING, Move, Outcome, Step, Turn
 from nursery_lab.core.retelling import Retelling, said
-from nursery_lab.learners.llm import actions, contract
+from nursery_lab.learners.llm import actions, contract, rooms
 from nursery_lab.learners.llm.attempts import Attempts
+from nursery_lab.learners.llm.caller import Caller
 from nursery_lab.learners.llm.context import Context
 from nursery_lab.learners.llm.lexicon import Hypothesis, Lexicon
 from nursery_lab.learners.llm.memory import Episode, Memory
-from nursery_lab.models.requests import Prompt, Tool, build, estimate_prompt, estimate_tokens
+from nursery_lab.models.requests import Prompt, Tool, estimate_prompt, estimate_tokens
 from nursery_lab.models.seat_options import SeatOptions
 
 _CALL_WRAPPING = 30  # tokens around a call's arguments
-_AFTER_OVERFLOW = 0.7
 
 
-class Llm(Consulting):
+class Llm(Caller):
     """A language model on any server, with a private ledger and frozen weights."""
 
-    Options = SeatOptions
-    provenance = "pretrained"
     schedule = {"rounds": 40, "batch": 1, "checkpoint_every": 5, "snapshot_every": 10, "test_batch": 20}
-    options: SeatOptions
 
     def __init__(self, setup: Setup, options: SeatOptions) -> None:
         super().__init__(setup, options)
-        self._retelling = Retelling.of(setup, private=options.private_names)
+        self._retelling = self.retelling(setup, options)
         self._memory = Memory(Lexicon([0] * (len(self._retelling.features) + 1)))
         self._episodes: dict[str, list[Episode]] = {}  # of this round, by role
         self._steps: dict[str, int] = {}
-        self._attempts: list[Attempts] = []
-        self._retrying = False
+        self._begun: Turn | None = None
+
+    @classmethod
+    def for_game(cls, game: str) -> type[Learner]:
+        return rooms.learner_for(game) or cls
+
+    @classmethod
+    def retelling(cls, setup: Setup, options: SeatOptions) -> Retelling:
+        return Retelling.of(setup, private=options.private_names)
 
     @classmethod
     def prompts(cls, setup: Setup, options: SeatOptions) -> dict[str, str]:
@@ -75,73 +79,41 @@ class Llm(Consulting):
     def _tool(self, step: Step, choices: int) -> Tool:
         return actions.tool_for(step.verb, self.setup.channels[step.channel], choices, self._retelling.features)
 
-    def requests(self, turn: Turn) -> Sequence[ModelRequest]:
-        if not self._retrying:
-            self._begin(turn)
-        self._retrying = False
-        lexicon, names = self._memory.lexicon, self._retelling.features
+    def begin(self, episode: int) -> Attempts:
+        turn = self.turn
+        if self._begun is not turn:
+            if turn.step <= self._steps.get(turn.role, turn.step):  # no call of `learn` ends a test's rounds
+                self._episodes[turn.role] = [Episode([f"You are the {turn.role}."]) for _ in range(turn.episodes)]
+            self._begun, self._steps[turn.role] = turn, turn.step
+        step = self.setup.script[turn.step]
+        tool, repeats = self._tool(step, turn.choices), self.setup.channels[step.channel]["max_repeats"]
+        return Attempts(episode, tool, partial(actions.fault_in_move, tool, repeats))
+
+    def prompt(self, frame: Prompt, one: Attempts, room: int) -> Prompt:
+        lexicon, names, turn = self._memory.lexicon, self._retelling.features, self.turn
         context = Context(contract.setting(self.setup, private_names=self.options.private_names))
         if self.options.memory:
             whole, brief = (list(lexicon.lines(names, brief=brief)) for brief in (False, True))
             context = Context(context.setting, self._memory.episodes, whole, brief)
-        return [ModelRequest(one.episode, self._body(one, context)) for one in self._open()]
-
-    def _begin(self, turn: Turn) -> None:
-        if turn.step <= self._steps.get(turn.role, turn.step):  # no call of `learn` ends a test's rounds
-            self._episodes[turn.role] = [Episode([f"You are the {turn.role}."]) for _ in range(turn.episodes)]
-        self._turn, self._steps[turn.role] = turn, turn.step
-        step = self.setup.script[turn.step]
-        tool, repeats = self._tool(step, turn.choices), self.setup.channels[step.channel]["max_repeats"]
-        live = range(turn.episodes) if turn.live is None else np.flatnonzero(turn.live).tolist()
-        self._attempts = [Attempts(episode, tool, repeats) for episode in live]
-
-    def _open(self) -> list[Attempts]:
-        return [one for one in self._attempts if one.arguments is None]
-
-    def _body(self, one: Attempts, context: Context) -> bytes:
-        turn, options = self._turn, self.options
         now = [*self._episodes[turn.role][one.episode].lines, *self._retelling.turn(turn, one.episode)]
-        now += ["", *actions.in_words(one.tool), *filter(None, [one.notice])]
-        # A frozen request does not depend on when it is made, so the broker can tell when it recurs.
-        when = "frozen" if turn.frozen else f"step {turn.step} episode {one.episode} round {self._memory.round}"
-        frame = Prompt(
-            system_text(self.prompts(self.setup, options)), "", one.tool, seeds.derive(self.setup.seed, when, one.count)
-        )
-        prompt = context.fitted(frame, now, int(self._memory.shrink * (options.context_tokens - options.most_tokens)))
-        if turn.frozen and options.temperature is not None:
-            options = options.model_copy(update={"temperature": 0.0})
-        self._last_size = estimate_prompt(prompt)
-        return build(options, prompt)
+        return context.fitted(frame, [*now, "", *actions.in_words(one.tool), *filter(None, [one.notice])], room)
 
-    def move(self, replies: Sequence[ModelReply]) -> tuple[Move, Sequence[Diagnosis]]:
-        turn, asked = self._turn, self._open()
-        diagnoses = [one.take(reply, self.options) for one, reply in zip(asked, replies, strict=True)]
-        if any(one.overflowed for one in asked):
-            room = self.options.context_tokens - self.options.most_tokens
-            self._memory.shrink = _AFTER_OVERFLOW * self._last_size / room
-        public = self._public()
-        meaning = np.zeros((turn.episodes, len(self._retelling.features)), bool)
-        confidence = np.zeros(turn.episodes, np.float16)
-        for one in self._attempts:
+    def compose(self) -> Move:
+        meaning = np.zeros((self.turn.episodes, len(self._retelling.features)), bool)
+        confidence = np.zeros(self.turn.episodes, np.float16)
+        for one in self.attempts:
             if one.arguments:
                 meaning[one.episode, list(self._features(one.arguments.get("features", ())))] = True
                 confidence[one.episode] = one.arguments["confidence"]
-        if not self._open():
-            self._conclude()
-        return Move(public, {"confidence": confidence} | ({"meaning": meaning} if meaning.size else {})), diagnoses
-
-    def refused(self, refusal: Refusal) -> None:
-        self._retrying = not refusal.final
-        if refusal.final:
-            self._conclude()
+        return Move(self._public(), {"confidence": confidence} | ({"meaning": meaning} if meaning.size else {}))
 
     def _public(self) -> Array | None:
-        turn, step = self._turn, self.setup.script[self._turn.step]
+        turn, step = self.turn, self.setup.script[self.turn.step]
         if turn.verb == "reflect":
             return None
         length = (self.setup.channels[step.channel]["length"],) if step.sends else ()
         public = np.full((turn.episodes, *length), NOTHING)
-        for one in self._attempts:
+        for one in self.attempts:
             if given := one.arguments:
                 numbers = [int(symbol[1:]) for symbol in given["symbols"]] if step.sends else int(given["choice"])
                 public[one.episode] = np.subtract(numbers, 1)
@@ -150,10 +122,10 @@ class Llm(Consulting):
     def _features(self, names: Sequence[str]) -> tuple[int, ...]:
         return tuple(sorted(set(map(self._retelling.features.index, names))))
 
-    def _conclude(self) -> None:
+    def conclude(self) -> None:
         """Enter the turn in its episodes, and its claims in the lexicon."""
-        turn, public, lexicon = self._turn, self._public(), self._memory.lexicon
-        for one in self._attempts:
+        turn, public, lexicon = self.turn, self._public(), self._memory.lexicon
+        for one in self.attempts:
             episode, move = self._episodes[turn.role][one.episode], None if public is None else public[one.episode]
             episode.lines += [*self._retelling.turn(turn, one.episode), _what_was_done(move, one.arguments or {})]
             if turn.frozen:
@@ -166,12 +138,12 @@ class Llm(Consulting):
                 episode.staked.append((entry, entry.hypotheses[-1]))
 
     def _claimed(self, one: Attempts, move: Array | None) -> Iterator[tuple[Use, Term, Hypothesis]]:
-        heard = [message.content[one.episode] for message in self._turn.inbox if message.channel == "talk"]
-        use: Use = "speaking" if self._turn.verb == "speak" else "listening"
-        message = move if use == "speaking" else heard[-1] if heard and self._turn.verb != "display" else None
+        heard = [message.content[one.episode] for message in self.turn.inbox if message.channel == "talk"]
+        use: Use = "speaking" if self.turn.verb == "speak" else "listening"
+        message = move if use == "speaking" else heard[-1] if heard and self.turn.verb != "display" else None
         if not (given := one.arguments) or message is None or (message < 0).any():
             return
-        marks, rounds, sure = tuple(message.tolist()), (self._memory.round,) * 2, float(given["confidence"])
+        marks, rounds, sure = tuple(message.tolist()), (self.rounds_played,) * 2, float(given["confidence"])
         gloss = " ".join(f"{key.capitalize()}: {given[key]}" for key in ("observed", "inferred") if given.get(key))
         whole = Term(marks, 0 if len(marks) == 1 else None)
         yield use, whole, Hypothesis(self._features(given.get("features", ())), sure, gloss, rounds=rounds)
@@ -181,6 +153,7 @@ class Llm(Consulting):
             yield use, Term(marks[at - 1 : at], at - 1), Hypothesis(features, sure, "", rounds=rounds)
 
     def settle(self, outcome: Outcome) -> None:
+        self.finish()
         worked = outcome.fields.get("success", outcome.fields.get("reward"))
         for row, episode in enumerate(self._episodes.get(outcome.role, ())):
             episode.lines += filter(None, [self._retelling.outcome(outcome, row)])
@@ -188,6 +161,8 @@ class Llm(Consulting):
                 episode.end(worked=bool((worked[row] > 0).all()))
 
     def learn(self) -> Sequence[Claim]:
+        self.finish()
+        self.rounds_played += 1
         self._memory.close_round([episode for episodes in self._episodes.values() for episode in episodes])
         self._episodes, self._steps = {}, {}
         return self._memory.lexicon.changes()
@@ -196,10 +171,12 @@ class Llm(Consulting):
         return self._memory.lexicon.claims()
 
     def snapshot(self) -> Arrays:
+        self._memory.round, self._memory.shrink = self.rounds_played, self.shrink
         return {"memory": np.frombuffer(msgspec.json.encode(self._memory), np.uint8)}
 
     def restore(self, state: Arrays) -> None:
         self._memory = msgspec.json.decode(state["memory"].tobytes(), type=Memory)
+        self.rounds_played, self.shrink, self.attempts = self._memory.round, self._memory.shrink, []
         self._episodes, self._steps = {}, {}
 
 

@@ -10,7 +10,7 @@ _MOST_EPISODES = 2000
 
 
 class Memory(msgspec.Struct):
-    """`shrink` is the share of the declared window that the server has been found to take."""
+    """`round` and `shrink` are the `Caller`'s, as of the last snapshot."""
 
     lexicon: Lexicon
     episodes: list[list[str]] = []
@@ -19,7 +19,6 @@ class Memory(msgspec.Struct):
 
     def close_round(self, played: Sequence["Episode"]) -> None:
         self.episodes = [*self.episodes, *(episode.lines for episode in played if episode.lines)][-_MOST_EPISODES:]
-        self.round += 1
 
 
 class Episode(msgspec.Struct):

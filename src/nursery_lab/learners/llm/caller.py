@@ -1,0 +1,100 @@
+"""What every learner that asks a model shares: one call for each move, asked again with a notice when it fails."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from nursery_lab.core import seeds
+from nursery_lab.core.consulting import Consulting, Diagnosis, ModelReply, ModelRequest, system_text
+from nursery_lab.core.learner import Setup
+from nursery_lab.core.play import Move, Reason, Refusal, Turn
+from nursery_lab.learners.llm.attempts import Attempts
+from nursery_lab.models.requests import Prompt, build, estimate_prompt
+from nursery_lab.models.seat_options import SeatOptions
+
+_AFTER_OVERFLOW = 0.7
+
+
+class Caller(Consulting):
+    """A subclass calls `finish` before it reads what `conclude` writes: in `settle`, `learn` and `lexicon`.
+
+    rounds_played, shrink: its snapshot keeps both. The second is the share of the declared window that the server
+        has been found to take.
+    """
+
+    Options = SeatOptions
+    provenance = "pretrained"
+    options: SeatOptions
+    turn: Turn
+
+    def __init__(self, setup: Setup, options: SeatOptions) -> None:
+        super().__init__(setup, options)
+        self.rounds_played, self.shrink = 0, 1.0
+        self.attempts: list[Attempts] = []
+        self._retrying = False
+
+    @abstractmethod
+    def begin(self, episode: int) -> Attempts:
+        """Open one live episode of a new `turn`."""
+
+    @abstractmethod
+    def prompt(self, frame: Prompt, one: Attempts, room: int) -> Prompt:
+        """`frame` with its user text, in at most `room` tokens. It must show `one.notice`."""
+
+    @abstractmethod
+    def compose(self) -> Move:
+        """The move that the `attempts` amount to so far."""
+
+    @abstractmethod
+    def conclude(self) -> None:
+        """Remember the `turn`, now that the gateway has had its last word on it."""
+
+    def notice(self, reason: Reason) -> str:
+        """What the model is told when the gateway refuses a call that seemed sound."""
+        return f"rejected: {reason.replace('_', ' ')}"
+
+    def finish(self) -> None:
+        if self.attempts:
+            self.conclude()
+        self.attempts = []
+
+    def requests(self, turn: Turn) -> Sequence[ModelRequest]:
+        if not self._retrying:
+            self.finish()
+            self.turn = turn
+            live = range(turn.episodes) if turn.live is None else np.flatnonzero(turn.live).tolist()
+            self.attempts = [self.begin(episode) for episode in live]
+        self._retrying = False
+        return [ModelRequest(one.episode, self._body(one)) for one in self._open()]
+
+    def _open(self) -> list[Attempts]:
+        return [one for one in self.attempts if one.arguments is None]
+
+    def _body(self, one: Attempts) -> bytes:
+        turn, options = self.turn, self.options
+        # A frozen request does not depend on when it is made, so the broker can tell when it recurs.
+        when = "frozen" if turn.frozen else f"step {turn.step} episode {one.episode} round {self.rounds_played}"
+        system, seed = system_text(self.prompts(self.setup, options)), seeds.derive(self.setup.seed, when, one.count)
+        prompt = self.prompt(Prompt(system, "", one.tool, seed), one, int(self.shrink * self._window))
+        if turn.frozen and options.temperature is not None:
+            options = options.model_copy(update={"temperature": 0.0})
+        self._last_size = estimate_prompt(prompt)
+        return build(options, prompt)
+
+    @property
+    def _window(self) -> int:
+        return self.options.context_tokens - self.options.most_tokens
+
+    def move(self, replies: Sequence[ModelReply]) -> tuple[Move, Sequence[Diagnosis]]:
+        asked = self._open()
+        diagnoses = [one.take(reply, self.options) for one, reply in zip(asked, replies, strict=True)]
+        if any(one.overflowed for one in asked):
+            self.shrink = _AFTER_OVERFLOW * self._last_size / self._window
+        return self.compose(), diagnoses
+
+    def refused(self, refusal: Refusal) -> None:
+        self._retrying = not refusal.final
+        for one in self.attempts:
+            if refusal.rows[one.episode] and one.arguments is not None:
+                one.reopen(self.notice(refusal.reason))
