@@ -1,3 +1,3 @@
 """The only route between learners: carriers, and the gateway that enforces them."""
 
-BUILT_IN = {"tokens": "tokens:Tokens"}
+BUILT_IN = {"tokens": "tokens:Tokens", "alphabet": "alphabet:Alphabet", "prose": "prose:Prose"}

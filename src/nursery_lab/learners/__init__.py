@@ -5,5 +5,6 @@ BUILT_IN = {
     "llm": "llm.learner:Llm",
     "urn": "urn:Urn",
     "random": "random:Random",
+    "oracle": "oracle:Oracle",
     "planted": "planted:Planted",
 }
