@@ -35,8 +35,8 @@ class Caller(Consulting):
         self._retrying = False
 
     @abstractmethod
-    def begin(self, episode: int) -> Attempts:
-        """Open one live episode of a new `turn`."""
+    def begin(self, live: Sequence[int]) -> list[Attempts]:
+        """Open the live episodes of a new `turn`. There may be none."""
 
     @abstractmethod
     def prompt(self, frame: Prompt, one: Attempts, room: int) -> Prompt:
@@ -64,7 +64,7 @@ class Caller(Consulting):
             self.finish()
             self.turn = turn
             live = range(turn.episodes) if turn.live is None else np.flatnonzero(turn.live).tolist()
-            self.attempts = [self.begin(episode) for episode in live]
+            self.attempts = self.begin(live)
         self._retrying = False
         return [ModelRequest(one.episode, self._body(one)) for one in self._open()]
 

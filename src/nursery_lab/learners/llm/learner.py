@@ -13,7 +13,7 @@ from nursery_lab.core.consulting import system_text
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.lexicon import Claim, Term, Use
-from nursery_lab.core.play import NOTHING, Move, Outcome, Step, Turn
+from nursery_lab.core.play import NOTHING, Move, Outcome, Step
 from nursery_lab.core.retelling import Retelling, said
 from nursery_lab.learners.llm import actions, contract, rooms
 from nursery_lab.learners.llm.attempts import Attempts
@@ -38,7 +38,6 @@ class Llm(Caller):
         self._memory = Memory(Lexicon([0] * (len(self._retelling.features) + 1)))
         self._episodes: dict[str, list[Episode]] = {}  # of this round, by role
         self._steps: dict[str, int] = {}
-        self._begun: Turn | None = None
 
     @classmethod
     def for_game(cls, game: str) -> type[Learner]:
@@ -79,15 +78,14 @@ class Llm(Caller):
     def _tool(self, step: Step, choices: int) -> Tool:
         return actions.tool_for(step.verb, self.setup.channels[step.channel], choices, self._retelling.features)
 
-    def begin(self, episode: int) -> Attempts:
+    def begin(self, live: Sequence[int]) -> list[Attempts]:
         turn = self.turn
-        if self._begun is not turn:
-            if turn.step <= self._steps.get(turn.role, turn.step):  # no call of `learn` ends a test's rounds
-                self._episodes[turn.role] = [Episode([f"You are the {turn.role}."]) for _ in range(turn.episodes)]
-            self._begun, self._steps[turn.role] = turn, turn.step
+        if turn.step <= self._steps.get(turn.role, turn.step):  # no call of `learn` ends a test's rounds
+            self._episodes[turn.role] = [Episode([f"You are the {turn.role}."]) for _ in range(turn.episodes)]
+        self._steps[turn.role] = turn.step
         step = self.setup.script[turn.step]
         tool, repeats = self._tool(step, turn.choices), self.setup.channels[step.channel]["max_repeats"]
-        return Attempts(episode, tool, partial(actions.fault_in_move, tool, repeats))
+        return [Attempts(episode, tool, partial(actions.fault_in_move, tool, repeats)) for episode in live]
 
     def prompt(self, frame: Prompt, one: Attempts, room: int) -> Prompt:
         lexicon, names, turn = self._memory.lexicon, self._retelling.features, self.turn
