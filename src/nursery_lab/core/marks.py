@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from nursery_lab.core.arrays import Array
+from nursery_lab.core.play import NOTHING
 
 
 def mark_name(mark: int) -> str:
@@ -12,7 +13,15 @@ def mark_name(mark: int) -> str:
 
 
 def random_messages(limits: Mapping[str, int], episodes: int, rng: np.random.Generator) -> Array:
-    """(episodes, length) marks that keep to a token channel's limits."""
+    """(episodes, length) marks that keep to a token channel's limits. Each allowed length is equally likely."""
+    marks = _full_messages(limits, episodes, rng)
+    if "min_length" not in limits:
+        return marks
+    lengths = rng.integers(limits["min_length"], limits["length"] + 1, size=(episodes, 1))
+    return np.where(np.arange(limits["length"]) < lengths, marks, NOTHING)
+
+
+def _full_messages(limits: Mapping[str, int], episodes: int, rng: np.random.Generator) -> Array:
     if limits["max_repeats"] == limits["length"]:
         return rng.integers(limits["symbols"], size=(episodes, limits["length"]))
     bag = np.tile(np.arange(limits["symbols"]), (episodes, limits["max_repeats"]))

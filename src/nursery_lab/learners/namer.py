@@ -1,5 +1,7 @@
 """What the built-in players of the reference game share: notes, a native lexicon, and a random stream."""
 
+import math
+import zlib
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -33,7 +35,10 @@ class Experience:
 
 
 class Namer(Learner):
-    """Names a target, or picks the candidate that a message names. Subclasses say how."""
+    """Names a target, or picks the candidate that a message names. Subclasses say how.
+
+    Observations reach them flattened. Where those are `raw`, the features are pixels, or an embedding's numbers.
+    """
 
     def __init__(self, setup: Setup, options: Any) -> None:
         super().__init__(setup, options)
@@ -46,7 +51,9 @@ class Namer(Learner):
             limits["length"],
             limits["max_repeats"],
         )
-        (self.features,) = setup.shapes["target"]
+        self.min_length = limits.get("min_length", self.length)
+        self.features = math.prod(setup.shapes["target"])
+        self.raw = len(setup.shapes["target"]) > 1 or getattr(setup, "raw", False)
         self.round = 0
         self.rng = seeds.stream(setup.seed, "play")
         self._tables = {use: TermTable(use, self.length, self.symbols, self.features) for use in USES}
@@ -65,15 +72,23 @@ class Namer(Learner):
 
     def play(self, turn: Turn) -> Move:
         if turn.verb == "speak":
-            targets = turn.observation["target"]
+            targets = turn.observation["target"].reshape(-1, self.features)
             messages = self.speak(targets, turn.frozen)
             self._experience["speaking"] = Experience(turn.role, messages.copy(), targets)
-            return Move(messages, {"meaning": _compact(targets)})
+            return Move(messages, self._meant(targets))
         messages, candidates = turn.inbox[-1].content, turn.observation["candidates"]
+        candidates = candidates.reshape(*candidates.shape[:2], self.features)
         picks, confidence = self.listen(messages, candidates, turn.frozen)
         meanings = candidates[np.arange(len(picks)), picks]
         self._experience["listening"] = Experience(turn.role, messages, meanings, candidates, picks)
-        return Move(picks, {"meaning": _compact(meanings), "confidence": confidence.astype(np.float16)})
+        return Move(picks, self._meant(meanings) | {"confidence": confidence.astype(np.float16)})
+
+    def _meant(self, meanings: Array) -> Arrays:
+        """A raw observation is too large to note in every episode. Its checksum says which one it was."""
+        if not self.raw:
+            return {"meaning": _compact(meanings)}
+        rows = np.ascontiguousarray(meanings, "<f4")
+        return {"meaning_crc32": np.array([zlib.crc32(row) for row in rows], np.uint32)}
 
     def refused(self, refusal: Refusal) -> None:
         if refusal.final and "speaking" in self._experience:

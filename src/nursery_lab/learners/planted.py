@@ -39,6 +39,11 @@ class Planted(Namer):
 
     def __init__(self, setup: Setup, options: PlantedOptions) -> None:
         super().__init__(setup, options)
+        if self.raw:
+            raise BadInput(
+                "A planted code names features, and this world shows pixels or embeddings. "
+                'Set world.observe = "features", or choose another learner.kind.'
+            )
         if self.symbols < self.features:
             raise BadInput(f"A planted code needs a mark for each feature. Raise channel.symbols to {self.features}.")
         self._met = np.zeros((0, self.features), bool)

@@ -10,6 +10,7 @@ from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.options import Options
+from nursery_lab.core.play import NOTHING
 from nursery_lab.learners.namer import Experience, Namer
 
 MOST_MESSAGES = 65_536
@@ -35,17 +36,18 @@ class Urn(Namer):
 
     def __init__(self, setup: Setup, options: UrnOptions) -> None:
         super().__init__(setup, options)
-        if self.symbols**self.length > MOST_MESSAGES:
+        lengths = range(self.min_length, self.length + 1)
+        if sum(self.symbols**length for length in lengths) > MOST_MESSAGES:
             raise BadInput(
                 f"An urn holds every whole message, at most {MOST_MESSAGES:,}, but channel.symbols = {self.symbols} "
                 f"and channel.length = {self.length} make more. Lower one of the two, or choose another learner.kind."
             )
-        every = itertools.product(range(self.symbols), repeat=self.length)
+        every = (marks for length in lengths for marks in itertools.product(range(self.symbols), repeat=length))
         if self.max_repeats < self.length:
             allowed = [marks for marks in every if max(Counter(marks).values()) <= self.max_repeats]
         else:
             allowed = list(every)
-        self._sayable = np.array(allowed, np.int16)
+        self._sayable = np.array([marks + (NOTHING,) * (self.length - len(marks)) for marks in allowed], np.int16)
         self._said = _Register(self._sayable)
         self._heard = _Register(self._sayable[:0])
         self._objects = _Register(np.zeros((0, self.features), np.float32))

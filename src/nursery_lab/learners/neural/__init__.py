@@ -1,1 +1,1 @@
-"""A recurrent actor-critic, trained from scratch."""
+"""An actor-critic, trained from scratch."""
