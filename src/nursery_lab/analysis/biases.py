@@ -23,7 +23,7 @@ def _of_channel(record: Record) -> Iterator[str]:
     limits, catalogue = record.manifest.channels["talk"].limits, record.catalogue
     if catalogue and "symbols" in limits and limits["length"] == len(catalogue.objects.attributes) > 1:
         yield f"A message has as many positions as an object has attributes, with {limits['symbols']} marks for each."
-    if catalogue and catalogue.views is None and len(catalogue.objects.attributes) > 1:
+    if catalogue and catalogue.lens is None and len(catalogue.objects.attributes) > 1:
         yield "Objects are seen already divided into features, though not which of these are values of one attribute."
     if cost := record.manifest.experiment["channel"].get("cost"):
         yield f"Each mark costs its sender {cost:g} of reward."

@@ -81,7 +81,7 @@ def _hybrid(trial: Trial, swapped: Episodes, attribute: int) -> Part:
     numbers = {row.tobytes(): number for number, row in enumerate(codes)}
     hybrid = np.array([numbers.get(row.tobytes(), -2) for row in hybrids])
     possible = differs & (swapped.scene["candidates"] == hybrid[:, None]).any(1)
-    hits = swapped.objects_at(swapped.action) == hybrid
+    hits = (codes[swapped.objects_at(swapped.action)] == hybrids).all(1) & (swapped.action >= 0)
     words = trial.catalogue.objects.attributes[attribute].name
     tries = []
     for position in range(swapped.sent.shape[1]):

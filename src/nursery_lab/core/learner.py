@@ -25,6 +25,7 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     game: the name of the world's kind of play, if it has one.
     briefings: words from the world, by each role that the seat holds; and from a carrier, under `channel.<name>`.
     test_script, test_shapes: where the tests are another game than training, those of frozen turns.
+    raw: the objects are seen as pixels or embeddings, and not as features.
     key: the world's answers. Only the oracle gets them.
     """
 
@@ -38,6 +39,7 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     briefings: dict[str, dict[str, str]] = {}
     test_script: tuple[Step, ...] = ()
     test_shapes: dict[str, tuple[int, ...]] = {}
+    raw: bool = False
     key: Arrays = {}
 
 

@@ -12,7 +12,7 @@ class Attribute(msgspec.Struct, frozen=True):
 
 
 class Objects(msgspec.Struct, frozen=True):
-    """Distinct objects.
+    """Distinct objects; though two of a user's images may have the same labels.
 
     codes: (objects, attributes) integers, each an index into its attribute's `values`.
     notes: what was done to the user's table, in sentences for the user.
@@ -28,13 +28,16 @@ class Catalogue(msgspec.Struct, frozen=True):
 
     features: (features, 2), the attribute and the value that each feature stands for.
     held_out: (objects,) booleans.
-    views: (objects, size), each object as a learner sees it, flattened; where that is not as its features.
+    lens: where learners see something other than the features, (size + 1, features): the linear map, with its
+        offset last, that best turns a flattened view into them.
+    varies: whether an object can be shown with one attribute changed.
     """
 
     objects: Objects
     features: Array
     held_out: Array
-    views: Array | None = None
+    lens: Array | None = None
+    varies: bool = True
 
     def label(self, feature: int) -> tuple[str, str]:
         index, value = self.features[feature]
@@ -49,6 +52,17 @@ class Catalogue(msgspec.Struct, frozen=True):
         """(..., attributes) codes to (..., features) booleans."""
         features: Array = codes[..., self.features[:, 0]] == self.features[:, 1]
         return features
+
+    @property
+    def view_size(self) -> int:
+        return len(self.features) if self.lens is None else len(self.lens) - 1
+
+    def through_lens(self, weights: Array) -> Array:
+        """A claim's mean view, as how likely each feature is. The map is linear, so it carries means over."""
+        if self.lens is None or weights.shape != (self.view_size,):
+            return weights
+        likely: Array = (weights @ self.lens[:-1] + self.lens[-1]).clip(0, 1)
+        return likely
 
     def candidate_codes(self, scene: Arrays) -> Array:
         """(episodes, candidates, attributes) for a scene."""

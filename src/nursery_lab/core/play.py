@@ -19,12 +19,16 @@ Reason = Literal[
 
 
 class Step(msgspec.Struct, frozen=True):
-    """One line of a world's script. `speak` and `display` use `channel` and reach `heard_by`."""
+    """One line of a world's script. `speak` and `display` use `channel` and reach `heard_by`.
+
+    part: tells apart steps that are otherwise alike.
+    """
 
     verb: Verb
     role: str = ""
     heard_by: tuple[str, ...] = ()
     channel: str = "talk"
+    part: int = 0
 
     @property
     def sends(self) -> bool:

@@ -135,6 +135,10 @@ class World(ABC):
         """How many actions an `act` step offers."""
         return 0
 
+    def answer(self, scene: Arrays, step: Step) -> Array | None:
+        """The right action at an `act` step, where there is one. The hygiene audit tries to guess it."""
+        return scene.get("target")
+
     def faults(self, scene: Arrays, step: Step, public: Array) -> dict[Reason, Array]:
         """For a well-formed move that the present state forbids: each reason, with (episodes,) booleans."""
         return {}

@@ -6,6 +6,7 @@ from functools import partial
 
 from nursery_lab.core.edits import Edit, EditName
 from nursery_lab.core.errors import BadInput
+from nursery_lab.core.objects import Catalogue
 from nursery_lab.core.options import suggestion
 from nursery_lab.core.world import Deal, World
 from nursery_lab.engine.schedule import ScheduleOptions
@@ -13,6 +14,7 @@ from nursery_lab.records import probes as names
 
 _SAME_SCENE = 20
 _RECURRENCES = 5
+_WIDEST_VIEW = 2**17  # numbers in one episode, beyond which showing every image at once would outlast the training
 
 
 @dataclass(frozen=True)
@@ -32,10 +34,7 @@ def plan_probes(world: World, options: ScheduleOptions, offered: Collection[Edit
     """Raises `BadInput` if `options` names a probe that this world and channel do not have."""
     probes, world = [], world.tested
     if world.catalogue is not None and options.test_episodes:
-        attributes, held_out = len(world.catalogue.objects.attributes), bool(world.catalogue.held_out.any())
-        probes = [
-            p for p in _every(attributes, held_out, options.test_episodes) if not p.edit or p.edit.name in offered
-        ]
+        probes = [p for p in _every(world.catalogue, options.test_episodes) if not p.edit or p.edit.name in offered]
     for contrast in world.contrasts if options.test_episodes else ():
         edits = (None, contrast.edit) if contrast.edit.name in offered else ()
         probes += [Probe(contrast.scenes, contrast.deal, options.test_episodes, edit) for edit in edits]
@@ -45,7 +44,7 @@ def plan_probes(world: World, options: ScheduleOptions, offered: Collection[Edit
     return [probe for probe in probes if options.probes is None or probe.name in options.probes]
 
 
-def _every(attributes: int, held_out: bool, episodes: int) -> Iterator[Probe]:
+def _every(catalogue: Catalogue, episodes: int) -> Iterator[Probe]:
     half = -(-episodes // 2)
     # In a large world a sample of objects is tested, so that each recurs: a code for whole objects shows only then.
     even = partial(Deal, even=True, targets=max(episodes // _RECURRENCES, 2))
@@ -54,13 +53,15 @@ def _every(attributes: int, held_out: bool, episodes: int) -> Iterator[Probe]:
     grouped = -(-episodes // _SAME_SCENE) * _SAME_SCENE
     for edit in (None, Edit("shuffle", within=_SAME_SCENE)):
         yield Probe(names.SAME_SCENE, Deal(repeats=_SAME_SCENE), grouped, edit)
-    for attribute in range(attributes):
+    for attribute in range(len(catalogue.objects.attributes) if catalogue.varies else 0):
         near = even(vary=attribute)
         yield from _edited(names.near(attribute), near, half, None, "mask", "substitute", "reorder")
-    yield Probe(names.ALL_SEEN, even(everything=True), half)
-    yield from _edited(names.ALL_ANY, even(pool="any", everything=True), episodes, "substitute")
-    if held_out:
+    if wide := catalogue.lens is None or len(catalogue.held_out) * catalogue.view_size <= _WIDEST_VIEW:
+        yield Probe(names.ALL_SEEN, even(everything=True), half)
+        yield from _edited(names.ALL_ANY, even(pool="any", everything=True), episodes, "substitute")
+    if catalogue.held_out.any():
         yield Probe(names.HELD_OUT, even(pool="held_out"), episodes)
+    if catalogue.held_out.any() and wide:
         yield Probe(names.ALL_HELD_OUT, even(pool="held_out", everything=True), half)
 
 

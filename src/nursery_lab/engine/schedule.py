@@ -74,8 +74,7 @@ class Schedule:
         self._episode_bytes = 4 * sum(math.prod(shape) for shape in (world.shapes | world.tested.shapes).values())
         self._everything_bytes = 0
         if catalogue := world.tested.catalogue:
-            view = len(catalogue.features) if catalogue.views is None else catalogue.views.shape[1]
-            self._everything_bytes = 4 * min(len(catalogue.held_out), MOST_CANDIDATES) * view
+            self._everything_bytes = 4 * min(len(catalogue.held_out), MOST_CANDIDATES) * catalogue.view_size
         if self.lane_episodes * self._episode_bytes > MOST_BYTES // 2:
             raise BadInput(
                 f"schedule.batch is {options.batch}, which makes one turn larger than {MOST_BYTES // 2**21} MB. "

@@ -25,6 +25,7 @@ from nursery_lab.lab.estimating import is_affordable, probe_plans
 from nursery_lab.records.entries import chair_of
 
 DEFAULT_KINDS = {"world": "reference", "channel": "tokens", "learner": "neural"}
+_NAMING = {"target", "candidates"}
 
 
 class TopOptions(Options):
@@ -86,6 +87,7 @@ class Experiment:
             briefings={name: words for name, words in sorted(briefings.items()) if words},
             test_script=tested.script if tested is not world else (),
             test_shapes=tested.shapes if tested is not world else {},
+            raw=tested.catalogue is not None and tested.catalogue.lens is not None,
             key=tested.key() if getattr(built_in_learner(self.loads[seat]), "is_given_the_key", False) else {},
         )
 
@@ -140,10 +142,10 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
         carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
         carriers[name] = carrier_class(options)
     first = {key: value for key, value in top.learner.items() if not re.fullmatch(r"[a-z]\d+", key)}
-    consultants = find_consultants(_loads(first, chairs_of(world), world.game, files), files)
+    consultants = find_consultants(_loads(first, chairs_of(world), _game(world), files), files)
     usual = {key: value for one in consultants.values() for key, value in one.learner.schedule.items()}
     schedule = Schedule(parse(ScheduleOptions, {**usual, **tests, **top.schedule}, "schedule"), world)
-    loads = _loads(top.learner, schedule.roster.arrivals, world.game, files)
+    loads = _loads(top.learner, schedule.roster.arrivals, _game(world), files)
     consultants = find_consultants(loads, files)
     plan_probes(world, schedule.options, offered(carriers["talk"]))
     _check_control(schedule, carriers)
@@ -162,6 +164,12 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
     return Experiment(
         top, world, carriers, schedule, anchor, loads, resolved, files.opened, babysitter, budget, consultants
     )
+
+
+def _game(world: World) -> str:
+    """A world that names none is known by its script."""
+    verbs = [step.verb for step in world.script if step.verb != "settle"]
+    return world.game or ("reference" if verbs == ["speak", "act"] and set(world.shapes) == _NAMING else "other")
 
 
 def _check_control(schedule: Schedule, carriers: Mapping[str, Carrier]) -> None:

@@ -83,11 +83,18 @@ class Record:
     def lexicon(self, seat: str) -> list[Claim] | None:
         """The final lexicon, if one was committed."""
         entry = self.first(ledger_of(seat), kind="lexicon", final=True)
-        return entry.holding(list[Claim]) if entry else None
+        return self._claims(entry) if entry else None
 
     def lexicon_history(self, seat: str) -> Iterator[tuple[Body, Claim]]:
         for entry in self.entries(ledger_of(seat), kind="lexicon"):
-            yield from ((entry.body, claim) for claim in entry.holding(list[Claim]))
+            yield from ((entry.body, claim) for claim in self._claims(entry))
+
+    def _claims(self, entry: Entry) -> list[Claim]:
+        """Claims about images or embeddings come back in terms of the world's features."""
+        claims, catalogue = entry.holding(list[Claim]), self.catalogue
+        if catalogue is None or catalogue.lens is None:
+            return claims
+        return [msgspec.structs.replace(claim, weights=catalogue.through_lens(claim.weights)) for claim in claims]
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Writes each kind of entry to its log."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -78,6 +78,10 @@ class Recorder:
     def stored_call(self, place: Place) -> Call | None:
         """A model's reply is an input: where play is made again, it comes from the record."""
         return None
+
+    def earlier_notes(self, seat: str) -> Iterator[tuple[Place, Arrays]]:
+        """The notes that a seat wrote before this play began."""
+        return iter(())
 
     def call(self, place: Place, episode: int, call: Call, facts: Mapping[str, object], requests: Ref) -> None:
         self._play(ledger_of(str(place.seat)), "reply", place, call, [requests], episode=episode, **facts)

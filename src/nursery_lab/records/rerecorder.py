@@ -1,12 +1,13 @@
 """A recorder for play that has been recorded before. It is the one mechanism behind both replay and resume."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import takewhile
 from typing import Any
 
-from nursery_lab.core.arrays import unpack
+from nursery_lab.core.arrays import Arrays, unpack
 from nursery_lab.evidence.follower import Follower, Mismatch
 from nursery_lab.evidence.layout import RUN_LOG, Ref, Stamp
 from nursery_lab.records.entries import Body, Call, Carried, Ending, Place, ledger_of, play_logs
@@ -45,6 +46,7 @@ class Rerecorder(Recorder):
     def __init__(self, record: Record, start: Moment, go_on: Callable[[], Recorder]) -> None:
         sizes = {log: record.size(log) for log in play_logs(record.manifest.seats)}
         starts = {log: _first_after(record, log, size, start) for log, size in sizes.items()}
+        self._record, self._starts = record, dict(starts)
         self.follower = Follower(record.reader, starts, sizes)
         self._stored = {(moment.round, moment.trained): moment.entry.body for moment in moments(record)}
         self._trained = start.trained
@@ -72,6 +74,12 @@ class Rerecorder(Recorder):
         if self.follower.remaining:
             return unpack(self.follower.next_data(ledger_of(str(place.seat)), "reply"), Call)
         return self._onward().stored_call(place)
+
+    def earlier_notes(self, seat: str) -> Iterator[tuple[Place, Arrays]]:
+        log = ledger_of(seat)
+        for entry in takewhile(lambda one: one.body.seq < self._starts[log], self._record.entries(log)):
+            if (body := entry.body).kind in ("intention", "interpretation"):
+                yield Place(body.phase or "training", body.round or 0, body.step, body.lane, seat), entry.arrays()
 
     def commit(self) -> None:
         if self._live:

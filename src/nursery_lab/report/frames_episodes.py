@@ -1,4 +1,4 @@
-"""Episodes of a reference game as tables."""
+"""Episodes with a target and a pick, as tables."""
 
 from collections.abc import Iterator, Sequence
 
@@ -65,7 +65,7 @@ def _frame(lanes: Sequence[_Lane], catalogue: Catalogue) -> pl.DataFrame:
     pick_codes[pick < 0] = -1
     casts = [place(body) | {role: (body.cast or {})[role] for role in ("sender", "receiver")} for body, _ in lanes]
     return for_each_episode(casts, [len(some) for _, some in lanes]).with_columns(
-        success=pl.Series(pick == target),
+        success=pl.Series(np.concatenate([some.success for _, some in lanes])),
         target_object=pl.Series(candidates[rows, target]),
         pick_object=or_null(np.where(pick < 0, -1, candidates[rows, pick])),
         candidates=pl.Series(candidates),

@@ -5,6 +5,8 @@ import numpy as np
 from nursery_lab.core.arrays import Array
 
 _MOST_TARGETS = 5  # of a repeated scene, so that each comes up several times
+_MOST_ORDERS = 256
+_MOST_SORTED = 1_000_000
 
 
 def draw_targets(pool: int, episodes: int, even: bool, rng: np.random.Generator) -> Array:
@@ -27,6 +29,42 @@ def add_distractors(chosen: Array, pool: int, total: int, rng: np.random.Generat
     for taken in np.sort(chosen, axis=1).T:
         draws += draws >= taken
     return np.concatenate([chosen, draws.T], axis=1)
+
+
+class Neighbourhoods:
+    """Hard distractors. The pool is sorted by its attributes, in many orders, and a scene is a run of one of them.
+
+    The target is as likely to stand anywhere in its run. If distractors were built round the target instead, it
+    would be the one most like the others, and could be picked with no message.
+    """
+
+    def __init__(self, codes: Array, rng: np.random.Generator) -> None:
+        orders = []
+        for _ in range(min(_MOST_ORDERS, max(_MOST_SORTED // max(len(codes), 1), 4))):
+            relabelled = [rng.permutation(column.max(initial=0) + 1)[column] for column in rng.permutation(codes.T)]
+            orders.append(np.lexsort([rng.random(len(codes)), *relabelled]))
+        self._orders = np.array(orders)
+        self._places = self._orders.argsort(1)
+
+    def around(self, targets: Array, count: int, rng: np.random.Generator) -> Array:
+        """(episodes, count), with the target first."""
+        order, pool = rng.integers(len(self._orders), size=(len(targets), 1)), self._orders.shape[1]
+        own = rng.integers(count, size=(len(targets), 1))
+        steps = (np.arange(count) + own) % count - own
+        rows: Array = self._orders[order, (self._places[order, targets[:, None]] + steps) % pool]
+        return rows
+
+
+def zipf(ranks: Array, skew: float) -> Array:
+    weights = (ranks + 1.0) ** -skew
+    return np.asarray(weights / weights.sum())
+
+
+def skewed_scenes(frequencies: Array, episodes: int, count: int, rng: np.random.Generator) -> Array:
+    """(episodes, count) distinct objects, in random order. Distractors are as skewed as targets, or the commonest
+    candidate could be picked with no message."""
+    keys = np.log(frequencies) + rng.gumbel(size=(episodes, len(frequencies)))
+    return rng.permuted(np.argpartition(-keys, count - 1, axis=1)[:, :count], axis=1)
 
 
 def hide_target(rows: Array, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -1,8 +1,13 @@
 """Chooses the objects that training never shows."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 
 from nursery_lab.core.arrays import Array
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.objects import Objects
+from nursery_lab.core.options import suggestion
 
 
 def hold_out(features: Array, count: int, rng: np.random.Generator) -> Array:
@@ -20,3 +25,34 @@ def hold_out(features: Array, count: int, rng: np.random.Generator) -> Array:
             held[index] = True
             count -= 1
     return held
+
+
+def declared(objects: Objects, combinations: Sequence[Mapping[str, str]]) -> Array:
+    """(objects,) booleans: those that have all the values of any one combination."""
+    held = np.zeros(len(objects.codes), bool)
+    for number, combination in enumerate(combinations):
+        where = f"world.held_out_combinations[{number}]"
+        wanted = [_place(objects, name, value, where) for name, value in combination.items()]
+        matches = np.all([objects.codes[:, attribute] == value for attribute, value in wanted], axis=0)
+        if not wanted or not matches.any():
+            raise BadInput(f'{where} matches no object. Give values that occur together, as {{ colour = "red" }}.')
+        held |= matches
+    for index, attribute in enumerate(objects.attributes):
+        for value in np.setdiff1d(objects.codes[held, index], objects.codes[~held, index]):
+            raise BadInput(
+                f"world.held_out_combinations leaves no object with {attribute.name} = {attribute.values[value]} "
+                "for training, so no learner could name it. Hold out combinations of values, not a whole value."
+            )
+    return held
+
+
+def _place(objects: Objects, name: str, value: str, where: str) -> tuple[int, int]:
+    names = [attribute.name for attribute in objects.attributes]
+    if name not in names:
+        raise BadInput(f"{where} names {name!r:.60}, which is not an attribute. {suggestion(name, names)}")
+    values = objects.attributes[names.index(name)].values
+    if value not in values:
+        raise BadInput(
+            f"{where} has {name} = {value!r:.60}, which is not one of its values. {suggestion(value, values)}"
+        )
+    return names.index(name), values.index(value)

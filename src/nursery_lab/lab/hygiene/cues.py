@@ -36,7 +36,7 @@ class Choices:
 
 
 def read_cues(sight: Sight, catalogue: Catalogue | None) -> Choices:
-    action, target = sight.turns[-1], sight.scene["target"].astype(np.int64)
+    action, target = sight.turns[-1], sight.answer.astype(np.int64)
     shape = (action.episodes, action.choices)
     cues = {cue: np.broadcast_to(_category(*parts), shape) for cue, parts in _cues(sight, catalogue)}
     return Choices(cues, action.choices, target, np.arange(len(target)) % sight.deal.repeats == 0)

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from nursery_lab.core import frames
-from nursery_lab.core.arrays import Arrays
+from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.edits import EditName
 from nursery_lab.core.play import Turn
 from nursery_lab.core.world import MOST_CANDIDATES, Deal, World
@@ -31,12 +31,13 @@ _WIDE_TEST_SHARE = 20
 
 @dataclass(frozen=True)
 class Sight:
-    """One lane of one round, for one role: its turns up to its first action, and the scene behind them."""
+    """One lane of one round, for one role: its turns up to an action, the right `answer`, and their scene."""
 
     phase: str
     turns: tuple[Turn, ...]
     scene: Arrays
     deal: Deal
+    answer: Array
 
 
 class _SceneKeeper(Recorder):
@@ -70,22 +71,21 @@ def sample(experiment: Experiment, episodes: int) -> Iterator[Sight]:
             for lane, scene in enumerate(keeper.scenes):
                 if "target" not in scene:
                     return
-                yield from _sights(round_, turns[lane :: len(keeper.scenes)], scene)
+                yield from _sights(experiment.world, round_, turns[lane :: len(keeper.scenes)], scene)
 
 
-def _sights(round_: Round, turns: list[Turn], scene: Arrays) -> Iterator[Sight]:
-    target = scene["target"]
-    for role in dict.fromkeys(turn.role for turn in turns if turn.verb == "act"):
-        own = [turn for turn in turns if turn.role == role]
-        action = next(turn for turn in own if turn.verb == "act")
-        if target.ndim == 1 and target.dtype.kind in "iub" and action.choices > 1:
-            before = tuple(turn for turn in own if turn.step <= action.step)
-            yield Sight("tests" if round_.probe else "training", before, scene, round_.deal)
+def _sights(world: World, round_: Round, turns: list[Turn], scene: Arrays) -> Iterator[Sight]:
+    played = world.tested if round_.probe else world
+    for action in (turn for turn in turns if turn.verb == "act" and turn.choices > 1):
+        answer = played.answer(scene, played.script[action.step])
+        if answer is not None and answer.ndim == 1 and answer.dtype.kind in "iub":
+            before = tuple(turn for turn in turns if turn.role == action.role and turn.step <= action.step)
+            yield Sight("tests" if round_.probe else "training", before, scene, round_.deal, answer)
 
 
 def _rounds(experiment: Experiment, episodes: int, edits: Collection[EditName]) -> Iterator[Round]:
     world, schedule = experiment.world, experiment.schedule
-    episodes = min(episodes, _affordable(world, round(1 / (world.chance or 1))))
+    episodes = min(episodes, _affordable(world, _most_choices(world)))
     rounds = -(-episodes // schedule.options.batch)
     for number in range(rounds):
         yield Round(number, schedule.training_lanes(number), ("scenes", number))
@@ -107,6 +107,10 @@ def _rounds(experiment: Experiment, episodes: int, edits: Collection[EditName]) 
                 rounds += 1
 
 
+def _most_choices(world: World) -> int:
+    return max((shape[0] for shape in world.shapes.values() if len(shape) > 1), default=round(1 / (world.chance or 1)))
+
+
 def _affordable(world: World, candidates: int) -> int:
-    features = len(world.catalogue.features) if world.catalogue else 1
+    features = world.catalogue.view_size if world.catalogue else 1
     return min(_MOST_CANDIDATES_SHOWN // candidates, _MOST_NUMBERS_SHOWN // (candidates * features))

@@ -1,0 +1,35 @@
+"""What one role has seen, heard and done so far in a round's episodes."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.learners.player.decision import Decision
+
+
+@dataclass
+class Trace:
+    """known: (episodes, size) each, by where it came from.
+
+    said, heard: its messages on `talk`. picked: the things that its actions pointed at.
+    """
+
+    known: Arrays = field(default_factory=dict)
+    decisions: dict[int, Decision] = field(default_factory=dict)
+    said: list[Array] = field(default_factory=list)
+    heard: list[Array] = field(default_factory=list)
+    picked: list[Array] = field(default_factory=list)
+    rewards: Array | None = None
+
+    def see(self, observation: Arrays) -> None:
+        """A row of things, such as the candidates, is known by its mean and its spread, whatever its order."""
+        for name, seen in observation.items():
+            seen = seen.astype(np.float32)
+            many = seen.ndim == 3 or (name == "candidates" and seen.ndim > 2)
+            self.known[f"seen {name}"] = (seen.mean(1) if many else seen).reshape(len(seen), -1)
+            if name == "candidates" and many:
+                self.known["spread"] = (seen.max(1) - seen.min(1)).reshape(len(seen), -1)
+
+    def inputs(self, episodes: int) -> Array:
+        return np.concatenate([np.zeros((episodes, 0), np.float32), *self.known.values()], axis=1)
