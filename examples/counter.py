@@ -15,7 +15,7 @@ class Counter(Learner):
         super().__init__(setup, options)
         talk = setup.channels["talk"]
         self.counts = np.zeros((talk["length"], talk["symbols"], *setup.shapes["target"]))
-        self.round = 0
+        self.round, self.attributes = 0, 1
         self.played = {}
 
     def play(self, turn):
@@ -43,13 +43,14 @@ class Counter(Learner):
     def learn(self):
         self.counts *= self.options.memory
         self.round += 1
+        if "sender" in self.played:
+            self.attributes = int(self.played["sender"][1][0].sum()) or 1
         return []
 
     def lexicon(self):
-        attributes = self.played["sender"][1][0].sum() if "sender" in self.played else 1
         claims = []
         for position, mark in np.argwhere(self.counts.sum(2) > 1):
-            support = self.counts[position, mark].sum() / attributes
+            support = self.counts[position, mark].sum() / self.attributes
             weights = self.counts[position, mark] / support
             for use in ("speaking", "listening"):
                 term, confidence = Term((mark,), position), min(weights.max(), 1)
@@ -57,7 +58,7 @@ class Counter(Learner):
         return claims
 
     def snapshot(self):
-        return {"counts": self.counts, "round": np.array(self.round)}
+        return {"counts": self.counts, "round": np.array(self.round), "attributes": np.array(self.attributes)}
 
     def restore(self, state):
-        self.counts, self.round = state["counts"].copy(), int(state["round"])
+        self.counts, self.round, self.attributes = state["counts"].copy(), int(state["round"]), int(state["attributes"])

@@ -7,12 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from nursery_lab.core.carrier import Carrier, Ruling
+    from nursery_lab.core.edits import Edited
     from nursery_lab.core.errors import BadInput
     from nursery_lab.core.learner import Learner, Setup
     from nursery_lab.core.lexicon import Claim, Term
+    from nursery_lab.core.objects import Attribute, Catalogue, Objects
     from nursery_lab.core.options import Options
-    from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Turn
+    from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Step, Turn
+    from nursery_lab.core.world import Deal, World
     from nursery_lab.lab.api import run
+    from nursery_lab.lab.conformance.carrier import check_carrier
+    from nursery_lab.lab.conformance.learner import check_learner
+    from nursery_lab.lab.conformance.world import check_world
     from nursery_lab.lab.measuring import measure
     from nursery_lab.lab.stored import Run, open_run
     from nursery_lab.lab.verifying import verify
@@ -21,18 +28,30 @@ if TYPE_CHECKING:
 
 __all__ = [
     "NOTHING",
+    "Attribute",
     "BadInput",
+    "Carrier",
+    "Catalogue",
     "Claim",
+    "Deal",
+    "Edited",
     "Learner",
     "Move",
+    "Objects",
     "Options",
     "Outcome",
     "Refusal",
+    "Ruling",
     "Run",
     "Setup",
+    "Step",
     "Study",
     "Term",
     "Turn",
+    "World",
+    "check_carrier",
+    "check_learner",
+    "check_world",
     "measure",
     "open_run",
     "resume",
@@ -43,12 +62,19 @@ __all__ = [
 
 # Loaded on first use, so that a learner's process and the verifier import only what they need.
 _HOMES = {
+    "core.carrier": ("Carrier", "Ruling"),
+    "core.edits": ("Edited",),
     "core.errors": ("BadInput",),
     "core.learner": ("Learner", "Setup"),
     "core.lexicon": ("Claim", "Term"),
+    "core.objects": ("Attribute", "Catalogue", "Objects"),
     "core.options": ("Options",),
-    "core.play": ("NOTHING", "Move", "Outcome", "Refusal", "Turn"),
+    "core.play": ("NOTHING", "Move", "Outcome", "Refusal", "Step", "Turn"),
+    "core.world": ("Deal", "World"),
     "lab.api": ("run",),
+    "lab.conformance.carrier": ("check_carrier",),
+    "lab.conformance.learner": ("check_learner",),
+    "lab.conformance.world": ("check_world",),
     "lab.stored": ("Run", "open_run"),
     "lab.measuring": ("measure",),
     "lab.verifying": ("verify",),

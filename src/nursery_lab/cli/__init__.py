@@ -9,6 +9,7 @@ from nursery_lab.cli import (
     calibrate,
     channel_test,
     check,
+    conformance,
     hygiene,
     measure,
     people,
@@ -48,6 +49,7 @@ app.command("calibrate")(calibrate.calibrate)
 app.command("tamper-test")(prove.tamper_test)
 app.command("channel-test")(channel_test.channel_test)
 app.command("hygiene-test")(hygiene.hygiene_test)
+app.command("check")(conformance.check)
 app.command("init")(start.init)
 app.command("list")(start.list_kinds)
 

@@ -1,0 +1,35 @@
+"""The command that holds a world, carrier or learner against its contract."""
+
+import sys
+from contextlib import redirect_stdout
+from typing import Annotated, Literal
+
+import typer
+
+from nursery_lab.cli.output import AsJson, say, say_json
+
+
+def check(
+    subject: Annotated[Literal["world", "carrier", "learner"], typer.Argument(help="What is checked.")],
+    kind: Annotated[str, typer.Argument(help="Such as file.py:Class.")],
+    experiment: Annotated[str, typer.Option(help="Where it is tried: a TOML file, or a preset's name.")] = "shapes",
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Overrides one setting; repeatable."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check your own world, carrier or learner against its contract."""
+    import nursery_lab
+    from nursery_lab.lab.settings import parse_override
+
+    overrides = dict(map(parse_override, settings or []))
+    with redirect_stdout(sys.stderr):  # a user's own code may print
+        found = getattr(nursery_lab, f"check_{subject}")(kind, settings=overrides, experiment=experiment)
+    if as_json:
+        say_json(found)
+    else:
+        for one in found.checks:
+            say(f"{'FAILED' if one.status == 'failed' else one.status:<9}{one.name:<18}{one.detail}".rstrip())
+        say(f"\nThe {subject} {kind} {'conforms' if found.ok else 'does NOT conform'}.")
+    raise typer.Exit(0 if found.ok else 1)

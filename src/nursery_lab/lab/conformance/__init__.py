@@ -1,0 +1,1 @@
+"""Checks that a world, a carrier or a learner meets its contract."""
