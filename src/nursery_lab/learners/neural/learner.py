@@ -33,8 +33,9 @@ class Neural(Namer):
 
     def __init__(self, setup: Setup, options: NeuralOptions) -> None:
         # Imported here, so that options can be checked and listed without waiting for JAX.
-        from nursery_lab.learners.neural.encoder import FEATURES, Encoder
+        from nursery_lab.learners.neural.encoder import Encoder
         from nursery_lab.learners.neural.policy import Policy
+        from nursery_lab.learners.neural.sight import FEATURES
         from nursery_lab.learners.neural.sizes import Sizes
 
         super().__init__(setup, options)
