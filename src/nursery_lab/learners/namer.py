@@ -53,7 +53,7 @@ class Namer(Learner):
         )
         self.min_length = limits.get("min_length", self.length)
         self.features = math.prod(setup.shapes["target"])
-        self.raw = len(setup.shapes["target"]) > 1 or getattr(setup, "raw", False)
+        self.raw = len(setup.shapes["target"]) > 1 or setup.raw
         self.round = 0
         self.rng = seeds.stream(setup.seed, "play")
         self._tables = {use: TermTable(use, self.length, self.symbols, self.features) for use in USES}
