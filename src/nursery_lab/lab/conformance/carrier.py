@@ -103,10 +103,8 @@ def declarations(specimen: _Specimen) -> None:
     limits, bits, empty = getattr(carrier, "limits", None), getattr(carrier, "capacity_bits", None), carrier.empty(_FEW)
     if not (isinstance(limits, dict) and all(type(limit) is int for limit in limits.values())):
         raise Breach("Its limits are not a dict of Python ints. Set limits to what learners must know of the channel.")
-    if not (isinstance(bits, int | float) and 0 <= bits < math.inf):
-        raise Breach(
-            f"Its capacity_bits is {bits!r}. Set it to log2 of the number of messages, the empty one included."
-        )
+    if not (type(bits) in (int, float) and 0 <= bits < math.inf):
+        raise Breach(f"Its capacity_bits is {bits!r}. Give a Python float: log2 of the number of messages.")
     for name in (name for name in carrier.edits if name not in _DETAILS):
         raise Breach(f"Its edits has {name!r}. Choose from: {', '.join(_DETAILS)}.")
     if not (isinstance(empty, np.ndarray) and is_numeric(empty) and empty.ndim > 1 and len(empty) == _FEW):

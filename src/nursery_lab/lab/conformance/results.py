@@ -77,7 +77,7 @@ def calling(what: str, cure: str, function: Callable[..., T], *arguments: object
     """Call the user's code, so that its error says which call it was."""
     try:
         return function(*arguments)
-    except Breach:
+    except (BadInput, Breach):
         raise
     except (Exception, SystemExit) as error:
         raise Breach(f"{what} raised {describe(error)}. {cure}") from None

@@ -3,12 +3,12 @@
 import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from nursery_lab.core import kinds
-from nursery_lab.core.errors import Aborted
 from nursery_lab.core.options import parse
-from nursery_lab.lab.conformance.results import Breach
+from nursery_lab.engine.babysitter.options import Monitor
+from nursery_lab.lab.conformance.results import Breach, calling
 from nursery_lab.lab.examining import examine
 from nursery_lab.lab.experiment import DEFAULT_KINDS, Experiment
 from nursery_lab.lab.hygiene.tapping import with_stand_ins
@@ -17,7 +17,7 @@ from nursery_lab.lab.settings import Settings, read_settings
 
 _SHORT = {
     "anchor": {},
-    "babysitter": {},
+    "babysitter": dict.fromkeys(get_args(Monitor), "off"),
     "replay": False,
     "schedule.rounds": 12,
     "schedule.snapshot_every": 6,
@@ -52,10 +52,8 @@ def rehearsal(settings: Settings) -> Experiment:
 
 def play_and_analyse(experiment: Experiment) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        try:
-            play(experiment, Path(scratch), lambda _: None)
-        except Aborted as error:
-            raise Breach(f"A short run stopped: {error}. Mend that.") from None
+        cure = "What it declares goes into the evidence: use Python's own numbers and strings there."
+        calling("A short run", cure, play, experiment, Path(scratch), lambda _: None)
         with examine(Path(scratch)) as (_, analysis):
             result = analysis.result
     if result.disposition != "valid":

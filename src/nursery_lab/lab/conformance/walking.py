@@ -144,9 +144,19 @@ def _copied(arrays: Arrays) -> Arrays:
 def first_difference(one: Arrays, other: Arrays) -> str | None:
     """The name of an array that differs by more than rounding, which may depend on the size of a batch."""
     for name in one | other:
-        if name not in one or name not in other or one[name].shape != other[name].shape:
+        if name not in one or name not in other:
             return name
-        tolerance = 1e-5 if one[name].dtype.kind == "f" else 0
-        if not np.allclose(one[name], other[name], tolerance, tolerance, equal_nan=True):
+        first, second = _unpadded(one[name]), _unpadded(other[name])
+        tolerance = 1e-5 if first.dtype.kind == "f" else 0
+        if first.shape != second.shape or not np.allclose(first, second, tolerance, tolerance, equal_nan=True):
             return name
     return None
+
+
+def may_be_text(array: Array) -> bool:
+    return array.dtype == np.uint8 and array.ndim == 2
+
+
+def _unpadded(array: Array) -> Array:
+    """Text is padded with zeros to the longest of its rows."""
+    return array[:, : np.flatnonzero(array.any(0)).max(initial=-1) + 1] if may_be_text(array) else array

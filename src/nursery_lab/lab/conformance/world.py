@@ -18,11 +18,12 @@ from nursery_lab.engine.probes import plan_probes
 from nursery_lab.lab.conformance import baselines, dealing
 from nursery_lab.lab.conformance.results import Breach, Conformance, Inapplicable, judge
 from nursery_lab.lab.conformance.specimen import maker, play_and_analyse, rehearsal, settings_for
-from nursery_lab.lab.conformance.walking import Walk, Walker, first_difference
+from nursery_lab.lab.conformance.walking import Walk, Walker, first_difference, may_be_text
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.settings import Settings
 
 _ROUNDS, _EPISODES = 3, 61
+_TEXT = (0,)
 
 
 class _Specimen:
@@ -93,7 +94,7 @@ def _undeclared(world: World) -> Iterator[str]:
     if world.provenance not in get_args(Provenance):
         yield f"Its provenance is {world.provenance!r}. Choose from: {', '.join(get_args(Provenance))}."
     for name, rate in (("chance", world.chance), ("unaided", world.unaided)):
-        if rate is not None and not (isinstance(rate, int | float) and 0 <= rate <= 1):
+        if rate is not None and not (type(rate) in (int, float) and 0 <= rate <= 1):
             yield f"Its {name} is {rate!r}. Give a Python float from 0 to 1."
 
 
@@ -106,8 +107,9 @@ def arrays(specimen: _Specimen) -> None:
 def shapes(specimen: _Specimen) -> None:
     for walker, walk in specimen.walks:
         declared = walker.world.shapes
-        shown = [(name, part.shape[1:]) for seen in walk.observations.values() for name, part in seen.items()]
-        for name, shape in shown:
+        shown = [pair for seen in walk.observations.values() for pair in seen.items()]
+        for name, part in shown:
+            shape = _TEXT if may_be_text(part) and declared.get(name) == _TEXT else part.shape[1:]
             if declared.get(name) != shape:
                 raise Breach(
                     f"observe gave {name!r} the shape {shape} for one episode, but shapes has {declared.get(name)}. "
