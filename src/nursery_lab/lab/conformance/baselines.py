@@ -75,7 +75,7 @@ class _Habits:
 
     def by_sight(self, step: int, seen: Arrays, episodes: int, choices: int) -> Array:
         usual = self._best.get((step, None), 0)
-        return np.array([self._best.get((step, _sight(seen, row)), usual) for row in range(episodes)]) % choices
+        return np.array([self._best.get((step, _sight(seen, row)), usual) % choices for row in range(episodes)])
 
 
 def _sight(seen: Arrays, row: int) -> bytes:

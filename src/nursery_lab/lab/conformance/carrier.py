@@ -71,7 +71,8 @@ class _Specimen:
         empty = carrier.empty(max(min(_SEARCHED_VALUES // max(carrier.empty(1).size, 1), 10_000), _FEW))
         tried = list(attempts.likely(empty, carrier.limits, rng))
         found = np.concatenate([self.rule(attempt, len(empty))[0] for attempt in tried] + [empty[:1]])
-        return found[rng.permutation(list({row.tobytes(): n for n, row in enumerate(found)}.values()))]
+        distinct = list({row.tobytes(): n for n, row in enumerate(found)}.values())
+        return rng.permutation(found[distinct])
 
     @property
     def sample(self) -> Array:
@@ -100,7 +101,8 @@ def check_carrier(
 
 def declarations(specimen: _Specimen) -> None:
     carrier = specimen.carrier
-    limits, bits, empty = getattr(carrier, "limits", None), getattr(carrier, "capacity_bits", None), carrier.empty(_FEW)
+    limits, empty = getattr(carrier, "limits", None), carrier.empty(_FEW)
+    bits: Any = getattr(carrier, "capacity_bits", None)
     if not (isinstance(limits, dict) and all(type(limit) is int for limit in limits.values())):
         raise Breach("Its limits are not a dict of Python ints. Set limits to what learners must know of the channel.")
     if not (type(bits) in (int, float) and 0 <= bits < math.inf):
@@ -144,8 +146,8 @@ def normal_form(specimen: _Specimen) -> None:
 
 def equal_bytes(specimen: _Specimen) -> None:
     sample = specimen.sample
-    sample = sample[(sample >= 0).reshape(len(sample), -1).all(1)], sample  # padding fits no unsigned type
-    for messages in (some for some in sample if len(some)):
+    unpadded = sample[(sample >= 0).reshape(len(sample), -1).all(1)]  # `NOTHING` fits no unsigned type
+    for messages in (some for some in (unpadded, sample) if len(some)):
         usual, _ = specimen.rule(messages, len(messages))
         for how, form in attempts.other_forms(messages):
             public, allowed = specimen.rule(form, len(form))

@@ -34,7 +34,7 @@ def _flaws_of_tables(world: World) -> Iterator[str]:
     pairs = [[index, value] for index, size in enumerate(sizes) for value in range(size)]
     if sorted(catalogue.features.tolist()) != pairs:
         yield "The catalogue's features do not fit its attributes. List each (attribute, value) once, by number."
-    if (catalogue.held_out.dtype, catalogue.held_out.shape) != (bool, (len(codes),)):
+    if catalogue.held_out.dtype != bool or catalogue.held_out.shape != (len(codes),):
         yield "The catalogue's held_out does not fit its objects. Give one boolean for each."
     if not (telling_steps(world.script) and ("act", "receiver") in {(s.verb, s.role) for s in world.script}):
         yield "With a catalogue, a sender must speak on talk, and a receiver act. Give the roles these names."
@@ -95,7 +95,7 @@ def _misjudged(walk: Walk) -> Iterator[str]:
     pick = walk.moves[next(iter(walk.choices))] if len(walk.choices) == 1 else walk.outcome.get("pick")
     if pick is None:
         yield "several steps act, but the outcome has no pick. Return the place that they amount to from settle"
-    right = pick == walk.scene["target"]
+    right = np.asarray(pick == walk.scene["target"])
     won = walk.outcome.get("success", right).astype(bool)
     if (won & ~right).any() or (len(walk.choices) == 1 and (right & ~won).any()):
         yield "success is not the same as picking the scene's target, which the findings assume. Make the two agree"

@@ -12,7 +12,7 @@ import msgspec
 
 from nursery_lab.analysis.episodes import telling_steps
 from nursery_lab.analysis.flaws import first_flaw
-from nursery_lab.analysis.thresholds import Thresholds
+from nursery_lab.analysis.thresholds import choose_thresholds
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.channel.rules import check_claims
 from nursery_lab.core import frames
@@ -58,10 +58,10 @@ class _Specimen:
             self.retrials.append(Retrial(stack.enter_context(closing(spare)), self.tapes[name], experiment))
 
     def mishaps(self) -> Iterator[tuple[Turn, str]]:
-        """Each turn in which the learner failed or was refused, and what happened."""
+        """Each turn in which the learner was refused, or failed in a test, and what happened."""
         for tape in self.tapes.values():
             for one, after in pairwise([*tape, Exchange(frames.Snapshot())]):
-                if isinstance(one.request, frames.Play) and one.failed:
+                if isinstance(one.request, frames.Play) and one.failed and one.frozen:
                     yield one.request.turn, f"{self.ending}."
                 elif isinstance(one.request, frames.Play) and isinstance(after.request, frames.Refuse):
                     yield one.request.turn, _refused(after.request.refusal.reason)
@@ -107,7 +107,7 @@ def training(specimen: _Specimen) -> None:
 
 def valid_moves(specimen: _Specimen) -> None:
     for turn, what in specimen.mishaps():
-        if not turn.frozen and what != f"{specimen.ending}.":
+        if not turn.frozen:
             raise Breach(f"In a turn to {turn.verb}, {what}")
 
 
@@ -123,7 +123,7 @@ def claims(specimen: _Specimen) -> None:
     if catalogue := world.catalogue:
         limits = limits | {name: len(telling_steps(world.script)) * limits[name] for name in limits.keys() & {"length"}}
         read = [msgspec.structs.replace(claim, weights=catalogue.through_lens(claim.weights)) for claim in stated]
-        if flaw := first_flaw(read, Trial(catalogue, 0, {}, {}, Thresholds(), limits)):
+        if flaw := first_flaw(read, Trial(catalogue, 0, {}, {}, choose_thresholds({}, None), limits)):
             cure = "Give the probability of each feature, and count marks and positions from 0."
             raise Breach(f"In its lexicon, {flaw}. {cure}")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import digest
@@ -52,7 +53,7 @@ class SpareSeat:
     """One more seat, for putting a tape to the learner again. Its process is kept until the learner fails in it."""
 
     def __init__(self, make_seat: SeatMaker, seconds: float, load: frames.Load) -> None:
-        self._make = lambda: make_seat(load.seat, seconds)
+        self._make = partial(make_seat, load.seat, seconds)
         self._load = load
         self._seat: frames.Seat | None = None
 

@@ -99,15 +99,15 @@ class Walker:
             return None
         if step.sends:
             carrier = self.carriers[step.channel]
-            empty, edit = carrier.empty(episodes), "mute" if self.muted else "random"
-            move = apply_edit(edit, carrier, empty, np.arange(episodes), rng).content.copy()  # type: ignore[arg-type]
+            empty = carrier.empty(episodes)
+            move = apply_edit("mute" if self.muted else "random", carrier, empty, np.arange(episodes), rng).content
         else:
             empty, choices = np.full(episodes, NOTHING, np.int32), walk.choices[number]
             chosen = self.choose and self.choose(number, walk.observations[number], episodes, choices)
             move = np.array(rng.integers(choices, size=episodes) if chosen is None else chosen, np.int32)
         masks = {f"faults gave {why!r}": rows for why, rows in self._arrays(walk, "faults", scene, step, move).items()}
         for what, mask in (masks | ({"The scene has 'live'": scene["live"]} if "live" in scene else {})).items():
-            if (mask.dtype, mask.shape) != (bool, (episodes,)):
+            if mask.dtype != bool or mask.shape != (episodes,):
                 raise Breach(f"{what} as {mask.dtype} of shape {mask.shape}. Give one boolean for each episode.")
         dropped = np.any([~scene.get("live", np.ones(episodes, bool)), *masks.values()], axis=0)
         move[dropped] = empty[dropped]
