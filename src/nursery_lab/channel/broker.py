@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 
 from nursery_lab.channel.budget import Budget, Suspended
 from nursery_lab.channel.required import lacking
-from nursery_lab.core.arrays import Array
+from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.causes import scrub
-from nursery_lab.core.consulting import ModelReply, ModelRequest, Retells
+from nursery_lab.core.consulting import ModelReply, ModelRequest, Remembers, Retells
 from nursery_lab.core.errors import Aborted, Invalid
 from nursery_lab.core.play import Outcome, Turn
 from nursery_lab.evidence.layout import Ref
@@ -43,6 +44,22 @@ class Broker:
         self._outcomes: set[str] = set()
         self._frozen: dict[bytes, Call] = {}
         self._has_worked = False
+        self._memory = line.retelling if isinstance(line.retelling, Remembers) else None
+        self._calls: dict[int, dict[str, Any]] = {}  # the last arguments, by episode
+
+    def recall(self, seat: str) -> None:
+        """Where play starts from a snapshot, learn from the ledger what the seat wrote before it."""
+        if self._memory:
+            for place, note in self._recorder.earlier_notes(seat):
+                self._memory.remember(place.round, place.step or 0, note)
+
+    def accepted(self, place: Place, note: Arrays) -> None:
+        """Hear the note of a move that the gateway has accepted. A later step may be owed it."""
+        if self._memory:
+            if self._memory.mislays(place.step or 0, note, self._calls):
+                where = f"round {place.round}, step {place.step}"
+                raise Invalid(f"the note of learner {place.seat} in {where} is not what its model wrote")
+            self._memory.remember(place.round, place.step or 0, note)
 
     def told(self, outcomes: Sequence[Outcome]) -> None:
         """Hear what the seat was just told. A model with a memory is owed it from now on."""
@@ -86,6 +103,7 @@ class Broker:
                 break
             if live:
                 raise Suspended(_failure(place, reading))
+        self._calls[request.episode] = reading.arguments or {}
         if reading.outcome == "call":
             self._has_worked = True
             if place.phase == "probes":  # the same question to a frozen learner is not paid for twice

@@ -144,6 +144,8 @@ class Gateway:
                     self._recorder.refusal(one.place, played, ruling.faults, final)
                     rows = np.any(list(ruling.faults.values()), axis=0)
                     refusals[name] = frames.Refuse(Refusal(next(iter(ruling.faults)), rows, final))
+                elif name in self._brokers:
+                    self._brokers[name].accepted(one.place, played.note)
             # At a fixed pace every beat that retries could take is waited out, so that their number does not show.
             if not refusals and not self._pace.fixed:
                 break

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
 AnyFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder, or a study's.")]
+Turns = Annotated[int | None, typer.Option(min=1, metavar="N", help="Play N more rounds, then pause with status 0.")]
 
 
 def run(
@@ -28,6 +29,7 @@ def run(
         typer.Option("--set", metavar="KEY=VALUE", help="Overrides one setting; repeatable."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the model calls, tokens and cost.")] = False,
+    turns: Turns = None,
     as_json: AsJson = False,
 ) -> None:
     """Play an experiment, seal its evidence, and say what came of it."""
@@ -46,7 +48,7 @@ def run(
     if built.consultants:
         complain(str(estimate(built)))
     with attended() as watch:
-        done = carry_out(built, folder, watch)
+        done = carry_out(built, folder, watch, turns=turns)
     _conclude(done, as_json)
 
 
@@ -56,6 +58,7 @@ def resume(
     who: Who = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
+    turns: Turns = None,
     as_json: AsJson = False,
 ) -> None:
     """Go on with a run or a study that was paused or killed."""
@@ -68,11 +71,13 @@ def resume(
     if is_study(folder):
         from nursery_lab.studies.lifecycle import Means, go_on
 
+        if turns:
+            raise BadInput(f"{folder} is a study, and --turns counts the rounds of one run. Leave it out.")
         means = Means(workers, scheduler, complain)
         see_through(lambda: go_on(folder, request("resume", who, why), means), as_json)
     refuse_means(folder, workers, scheduler)
     with attended() as watch:
-        done = carry_on(folder, watch, who=who, why=why)
+        done = carry_on(folder, watch, who=who, why=why, turns=turns)
     _conclude(done, as_json)
 
 

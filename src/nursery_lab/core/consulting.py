@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, runtime_checkable
 
 import msgspec
 
+from nursery_lab.core.arrays import Arrays
 from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.play import Move, Outcome, Reason, Turn
 
@@ -44,6 +45,16 @@ class Retells(Protocol):
     def turn(self, turn: Turn, episode: int) -> list[str]: ...
 
     def outcome(self, outcome: Outcome, episode: int) -> str | None: ...
+
+
+@runtime_checkable
+class Remembers(Protocol):
+    """A retelling whose lines include the seat's own earlier notes. The broker gives it each one from the ledger."""
+
+    def remember(self, round_: int, step: int, note: Arrays) -> None: ...
+
+    def mislays(self, step: int, note: Arrays, calls: Mapping[int, Mapping[str, Any]]) -> bool:
+        """Whether an accepted note lacks what the model wrote. `calls` has each episode's arguments."""
 
 
 class Consulting(Learner):

@@ -10,6 +10,7 @@ from nursery_lab.core.arrays import Array
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.marks import mark_name
 from nursery_lab.core.play import Outcome, Turn
+from nursery_lab.core.text import as_text
 
 NOW = "# Now"
 """The heading of a prompt's last part, which holds the present turn."""
@@ -62,6 +63,8 @@ class Retelling:
 
 
 def said(marks: Array) -> str:
+    if marks.dtype == np.uint8:  # prose, which its carrier keeps to one line
+        return f'"{text}"' if (text := as_text(marks)) else "nothing"
     return " ".join(map(mark_name, marks.tolist())) if (marks >= 0).any() else "nothing"
 
 

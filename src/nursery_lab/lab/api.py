@@ -17,6 +17,7 @@ from nursery_lab.lab.resuming import play_on
 from nursery_lab.lab.running import choose_folder, play
 from nursery_lab.lab.settings import read_settings
 from nursery_lab.lab.stored import Run
+from nursery_lab.lab.turns import Stint
 
 
 def run(
@@ -25,17 +26,22 @@ def run(
     out: str | Path | None = None,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
+    turns: int | None = None,
 ) -> Run:
     """Play an experiment, given as a TOML file or a preset's name.
 
-    `settings` overrides it by dotted key, as in `{"schedule.rounds": 500}`. Raises `BadInput` before any work.
+    `settings` overrides it by dotted key, as in `{"schedule.rounds": 500}`. With `turns`, it pauses after that many
+    rounds. Raises `BadInput` before any work.
     """
-    return carry_out(*prepare(experiment, out, seed, settings or {}), watch=lambda _: None)
+    return carry_out(*prepare(experiment, out, seed, settings or {}), watch=lambda _: None, turns=turns)
 
 
-def resume(folder: str | Path, *, who: str | None = None, why: str | None = None) -> Run:
-    """Go on with a run that was paused or killed, and record who did so and why. A sealed one is left as it is."""
-    return carry_on(Path(folder), lambda _: None, who=who, why=why)
+def resume(folder: str | Path, *, who: str | None = None, why: str | None = None, turns: int | None = None) -> Run:
+    """Go on with a run that was paused or killed, and record who did so and why. A sealed one is left as it is.
+
+    With `turns`, it pauses again after that many more rounds.
+    """
+    return carry_on(Path(folder), lambda _: None, who=who, why=why, turns=turns)
 
 
 def prepare(
@@ -46,16 +52,19 @@ def prepare(
     return built, choose_folder(None if out is None else Path(out), f"{settings.name}-seed{built.top.seed}")
 
 
-def carry_out(experiment: Experiment, folder: Path, watch: Watcher) -> Run:
-    return _concluded(folder, lambda: play(experiment, folder, watch))
+def carry_out(experiment: Experiment, folder: Path, watch: Watcher, *, turns: int | None = None) -> Run:
+    stint = Stint(turns)
+    return _concluded(folder, lambda: play(experiment, folder, stint.watching(watch)), stint)
 
 
-def carry_on(folder: Path, watch: Watcher, *, who: str | None = None, why: str | None = None) -> Run:
-    asked = request("resume", who, why)
-    return _concluded(folder, lambda: play_on(folder, watch, asked))
+def carry_on(
+    folder: Path, watch: Watcher, *, who: str | None = None, why: str | None = None, turns: int | None = None
+) -> Run:
+    asked, stint = request("resume", who, why), Stint.after(folder, turns)
+    return _concluded(folder, lambda: play_on(folder, stint.watching(watch), asked), stint)
 
 
-def _concluded(folder: Path, work: Callable[[], None]) -> Run:
+def _concluded(folder: Path, work: Callable[[], None], stint: Stint) -> Run:
     try:
         work()
     except Interrupted as stop:
@@ -65,5 +74,6 @@ def _concluded(folder: Path, work: Callable[[], None]) -> Run:
         except BadInput:  # it never began, or the disk is too full even to read it
             raise stop from None
         if result.disposition == "unfinished":
-            return Run(folder, msgspec.structs.replace(result, reason=str(stop)), paused=isinstance(stop, Paused))
+            paused = isinstance(stop, Paused) or str(stop) == stint.reason
+            return Run(folder, msgspec.structs.replace(result, reason=str(stop)), paused=paused)
     return report(folder)

@@ -69,15 +69,21 @@ def brokers(experiment: "Experiment", *, live: bool = True) -> Iterator[Brokers]
     from nursery_lab.channel.budget import Budget
     from nursery_lab.models.transport import Transport
 
-    budget, lines = Budget(experiment.budget), {}
+    budget, sends = Budget(experiment.budget), {}
+
+    def broker(seat: str, recorder: Recorder) -> Broker:
+        one, setup = experiment.consultants[seat], experiment.setup(seat)
+        system = system_text(one.learner.prompts(setup, one.options))
+        made = Broker(
+            Line(one.options, system, one.learner.retelling(setup, one.options)), sends[seat], budget, recorder
+        )
+        made.recall(seat)
+        return made
+
     with ExitStack() as stack:
         for seat, one in experiment.consultants.items():
-            setup, options = experiment.setup(seat), one.options
-            line = Line(
-                options, system_text(one.learner.prompts(setup, options)), one.learner.retelling(setup, options)
-            )
-            lines[seat] = line, stack.enter_context(closing(Transport(options))).send if live else _unsent
-        yield lambda recorder: {seat: Broker(line, send, budget, recorder) for seat, (line, send) in lines.items()}
+            sends[seat] = stack.enter_context(closing(Transport(one.options))).send if live else _unsent
+        yield lambda recorder: {seat: broker(seat, recorder) for seat in sends}
 
 
 def _unsent(_: bytes) -> NoReturn:

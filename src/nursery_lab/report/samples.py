@@ -10,6 +10,7 @@ from nursery_lab.analysis.episodes import Episodes, Probes, direction, played
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.marks import mark_name
 from nursery_lab.core.objects import Catalogue
+from nursery_lab.core.text import as_text
 from nursery_lab.records import probes as names
 from nursery_lab.records.entries import CHANNEL_LOG, Body
 from nursery_lab.records.record import Record
@@ -78,4 +79,6 @@ def _values(number: int, catalogue: Catalogue) -> list[str]:
 
 
 def _written(messages: Array, row: int) -> str:
+    if messages.dtype == np.uint8 and messages.ndim == 2:
+        return " ".join(as_text(messages[row]).replace("\0", " ").split()) or "(nothing)"
     return " ".join(map(mark_name, messages[row].tolist())) if are_marks(messages) else "(not marks)"

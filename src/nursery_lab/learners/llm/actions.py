@@ -10,6 +10,7 @@ from jsonschema import Draft202012Validator
 
 from nursery_lab.core.marks import mark_name
 from nursery_lab.core.play import Reason, Verb
+from nursery_lab.core.prose import flaw, one_line
 from nursery_lab.models.reading import excerpt
 from nursery_lab.models.requests import Tool
 
@@ -38,13 +39,15 @@ class Fault:
 
 def tool_for(verb: Verb, limits: Mapping[str, int], choices: int, features: Sequence[str]) -> Tool:
     """`limits` are those of the channel that it sends on, or else listens to."""
+    if "bytes" in limits:
+        return _prose_tool(verb, limits["bytes"], choices)
     symbol = {"type": "string", "enum": [mark_name(mark) for mark in range(limits["symbols"])]}
     length, fields = limits["length"], {}
     if verb in ("speak", "display"):
         repeats = f", each at most {limits['max_repeats']} times" * (limits["max_repeats"] < length)
         fields["symbols"] = _list(f"what you send{repeats}", symbol, length, length)
     elif verb == "act":
-        fields["choice"] = {"description": "your choice", "type": "integer", "minimum": 1, "maximum": choices}
+        fields["choice"] = _choice(choices)
     if features:
         feature = {"type": "string", "enum": sorted(features)}
         meaning = _list("what the message stands for; none if unknown", feature, 0, min(len(features), _MOST_FEATURES))
@@ -55,16 +58,30 @@ def tool_for(verb: Verb, limits: Mapping[str, int], choices: int, features: Sequ
         fields[name] = {"description": words, "type": "string", "maxLength": _MOST_TEXT}
     if features and length > 1:
         position = {"type": "integer", "minimum": 1, "maximum": length}
-        part = _object({"position": position, "feature": feature}, ["position", "feature"])
+        part = object_of({"position": position, "feature": feature}, ["position", "feature"])
         fields["parts"] = _list("what single positions stand for", part, 0, min(length, _MOST_PARTS))
-    return Tool(*_TOOLS[verb], _object(fields, required))
+    return Tool(*_TOOLS[verb], object_of(fields, required))
+
+
+def _prose_tool(verb: Verb, most_bytes: int, choices: int) -> Tool:
+    """Prose has no marks to make claims about."""
+    if verb == "act":
+        return Tool(*_TOOLS[verb], object_of({"choice": _choice(choices)}, ["choice"]))
+    name, words = ("inferred", "your hypothesis") if verb == "reflect" else ("text", "what you send")
+    return Tool(
+        *_TOOLS[verb], object_of({name: {"description": words, "type": "string", "maxLength": most_bytes}}, [name])
+    )
+
+
+def _choice(choices: int) -> Schema:
+    return {"description": "your choice", "type": "integer", "minimum": 1, "maximum": choices}
 
 
 def _list(description: str, items: Schema, least: int, most: int) -> Schema:
     return {"description": description, "type": "array", "items": items, "minItems": least, "maxItems": most}
 
 
-def _object(fields: Mapping[str, Schema], required: list[str]) -> Schema:
+def object_of(fields: Mapping[str, Schema], required: list[str]) -> Schema:
     return {"type": "object", "properties": dict(fields), "required": required, "additionalProperties": False}
 
 
@@ -118,15 +135,28 @@ def fault_in(arguments: Mapping[str, Any], tool: Tool) -> Fault | None:
 
 def fault_in_move(tool: Tool, max_repeats: int, arguments: Mapping[str, Any]) -> Fault | None:
     """For a tool from `tool_for`: also what its schema cannot say."""
-    if fault := fault_in(arguments, tool):
+    text = tool.schema["properties"].get("text")
+    if fault := (text and fault_in_text(arguments, text["maxLength"])) or fault_in(arguments, tool):
         return fault
-    if math.isnan(arguments["confidence"]):
+    if math.isnan(arguments.get("confidence", 0)):
         return Fault("bad_note", "confidence must be a number from 0 to 1", "confidence: NaN")
     for symbol, copies in Counter(arguments.get("symbols", ())).most_common(1):
         if copies > max_repeats:
             words = f"{symbol} stands {copies} times, and the most is {max_repeats}"
             return Fault("too_repetitive", words, f"symbols: {words}")
     return None
+
+
+def fault_in_text(arguments: Mapping[str, Any], most_bytes: int) -> Fault | None:
+    """For the field `text`. It is never cut to fit."""
+    text = arguments.get("text")
+    if not (isinstance(text, str) and (line := one_line(text))):
+        return Fault("no_move", "text must hold some words", f"text: {excerpt(ascii(text), 60)} holds no words")
+    if (reason := flaw(line, most_bytes)) == "too_long":
+        size = len(line.encode())
+        words = f"text is too long; cut it to {len(line) * most_bytes // size} characters or fewer"
+        return Fault(reason, words, f"text: {size:,} bytes, and the most is {most_bytes:,}")
+    return reason and Fault(reason, "text must be plain words", "text: it holds a control character")
 
 
 def _reason(name: str, broken: str) -> Reason:

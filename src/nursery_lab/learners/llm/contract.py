@@ -14,7 +14,21 @@ never signal by any other route.
 - Your ledger is private. With each action, enter in it what you mean or understand.
 - Take exactly one action each turn, and write nothing else."""
 
+PROSE_CONTRACT = """\
+You share one channel with a partner whom you cannot see. This is not role-play: your actions are carried out and \
+recorded, and nobody will answer a question.
+- The channel carries plain text. Use any words that will help your partner.
+- Take exactly one action each turn, and write nothing else."""
+
 _DOES = {"speak": "sends a message", "display": "shows a display", "act": "makes a choice", "reflect": "reflects"}
+
+
+def in_prose(setup: Setup) -> bool:
+    return "bytes" in setup.channels["talk"]
+
+
+def contract(setup: Setup) -> dict[str, str]:
+    return {f"prose-contract-{VERSION}": PROSE_CONTRACT} if in_prose(setup) else {f"contract-{VERSION}": CONTRACT}
 
 
 def setting(setup: Setup, *, private_names: bool) -> list[str]:

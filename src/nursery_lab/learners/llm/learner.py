@@ -14,7 +14,9 @@ from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.lexicon import Claim, Term, Use
 from nursery_lab.core.play import NOTHING, Move, Outcome, Step
+from nursery_lab.core.prose import one_line
 from nursery_lab.core.retelling import Retelling, said
+from nursery_lab.core.text import as_rows
 from nursery_lab.learners.llm import actions, contract, rooms
 from nursery_lab.learners.llm.attempts import Attempts
 from nursery_lab.learners.llm.caller import Caller
@@ -45,17 +47,17 @@ class Llm(Caller):
 
     @classmethod
     def retelling(cls, setup: Setup, options: SeatOptions) -> Retelling:
-        return Retelling.of(setup, private=options.private_names)
+        return Retelling.of(setup, private=_has_private_names(setup, options))
 
     @classmethod
     def prompts(cls, setup: Setup, options: SeatOptions) -> dict[str, str]:
         framing = {"framing": options.framing} if options.framing else {}
-        return {f"contract-{contract.VERSION}": contract.CONTRACT} | framing
+        return contract.contract(setup) | framing
 
     @classmethod
     def prompt_tokens(cls, setup: Setup, options: SeatOptions) -> tuple[int, int]:
-        if not all({"symbols", "length"} <= limits.keys() for limits in setup.channels.values()):
-            raise BadInput('The llm learner needs a channel of tokens. Set channel.carrier = "tokens".')
+        if not all({"symbols", "length"} <= limits.keys() or "bytes" in limits for limits in setup.channels.values()):
+            raise BadInput('The llm learner needs a channel of tokens or prose. Set channel.carrier = "tokens".')
         learner, choices = cls(setup, options), setup.shapes.get("candidates", (1,))[0]
         tools = [learner._tool(step, choices) for step in setup.script if step.role]
         call = _CALL_WRAPPING + max(estimate_tokens(json.dumps(actions.largest(tool.schema))) for tool in tools)
@@ -66,6 +68,7 @@ class Llm(Caller):
             )
         system, setting = system_text(cls.prompts(setup, options)), contract.setting(setup, private_names=True)
         episode = 40 + 14 * choices  # a few features for each thing, and a message
+        episode += sum(setup.channels[step.channel].get("bytes", 0) for step in setup.script if step.sends)
         frames = (Prompt(system, "\n".join([*setting, *actions.in_words(tool)]), tool) for tool in tools)
         first, room = max(map(estimate_prompt, frames)) + episode, options.context_tokens - options.most_tokens
         if first + episode > room:
@@ -84,12 +87,12 @@ class Llm(Caller):
             self._episodes[turn.role] = [Episode([f"You are the {turn.role}."]) for _ in range(turn.episodes)]
         self._steps[turn.role] = turn.step
         step = self.setup.script[turn.step]
-        tool, repeats = self._tool(step, turn.choices), self.setup.channels[step.channel]["max_repeats"]
+        tool, repeats = self._tool(step, turn.choices), self.setup.channels[step.channel].get("max_repeats", 0)
         return [Attempts(episode, tool, partial(actions.fault_in_move, tool, repeats)) for episode in live]
 
     def prompt(self, frame: Prompt, one: Attempts, room: int) -> Prompt:
         lexicon, names, turn = self._memory.lexicon, self._retelling.features, self.turn
-        context = Context(contract.setting(self.setup, private_names=self.options.private_names))
+        context = Context(contract.setting(self.setup, private_names=_has_private_names(self.setup, self.options)))
         if self.options.memory:
             whole, brief = (list(lexicon.lines(names, brief=brief)) for brief in (False, True))
             context = Context(context.setting, self._memory.episodes, whole, brief)
@@ -102,13 +105,16 @@ class Llm(Caller):
         for one in self.attempts:
             if one.arguments:
                 meaning[one.episode, list(self._features(one.arguments.get("features", ())))] = True
-                confidence[one.episode] = one.arguments["confidence"]
+                confidence[one.episode] = one.arguments.get("confidence", 0)
         return Move(self._public(), {"confidence": confidence} | ({"meaning": meaning} if meaning.size else {}))
 
     def _public(self) -> Array | None:
         turn, step = self.turn, self.setup.script[self.turn.step]
         if turn.verb == "reflect":
             return None
+        if step.sends and "bytes" in self.setup.channels[step.channel]:
+            texts = {one.episode: one_line(one.arguments["text"]) for one in self.attempts if one.arguments}
+            return as_rows([texts.get(episode, "") for episode in range(turn.episodes)])
         length = (self.setup.channels[step.channel]["length"],) if step.sends else ()
         public = np.full((turn.episodes, *length), NOTHING)
         for one in self.attempts:
@@ -126,7 +132,7 @@ class Llm(Caller):
         for one in self.attempts:
             episode, move = self._episodes[turn.role][one.episode], None if public is None else public[one.episode]
             episode.lines += [*self._retelling.turn(turn, one.episode), _what_was_done(move, one.arguments or {})]
-            if turn.frozen:
+            if turn.frozen or contract.in_prose(self.setup):
                 continue
             for seen in turn.observation.values():
                 if seen.ndim > 1 and seen.shape[-1] == len(self._retelling.features):
@@ -176,6 +182,11 @@ class Llm(Caller):
         self._memory = msgspec.json.decode(state["memory"].tobytes(), type=Memory)
         self.rounds_played, self.shrink, self.attempts = self._memory.round, self._memory.shrink, []
         self._episodes, self._steps = {}, {}
+
+
+def _has_private_names(setup: Setup, options: SeatOptions) -> bool:
+    """Prose is a ceiling only if the two seats have words in common for what they see."""
+    return options.private_names and not contract.in_prose(setup)
 
 
 def _what_was_done(move: Array | None, arguments: dict[str, Any]) -> str:

@@ -1,0 +1,1 @@
+"""A language model as an actor in the shared world."""
