@@ -5,15 +5,13 @@ import pytest
 from rig import nursery, planted
 
 from nursery_lab import BadInput, channel, check_carrier, check_learner, check_world, learners, worlds
-from nursery_lab.core import kinds
-from nursery_lab.core.consulting import Consulting
-from nursery_lab.core.learner import Learner
 from nursery_lab.lab.settings import presets, read_settings
 
 WORLDS = [
     ("HeardByLetters", "declarations", "a tuple of roles"),
     ("Unbuildable", "declarations", "KeyError"),
     ("NumpyChance", "declarations", "Give a Python float"),
+    ("Shapeless", "declarations", "Set script and shapes"),
     ("OneForAll", "arrays", "'weather' the shape (3,)"),
     ("Infinite", "arrays", "'reward' from settle holds NaN or infinity"),
     ("Wider", "shapes", "(30,) for one episode, but shapes has (15,)"),
@@ -99,10 +97,7 @@ def test_tokens_conform_with_every_option_set():
     assert {check.status for check in found.checks} == {"passed"}, found
 
 
-@pytest.mark.parametrize(
-    "kind",
-    [kind for kind in learners.BUILT_IN if not issubclass(kinds.find("learners", kind, Learner, ""), Consulting)],
-)
+@pytest.mark.parametrize("kind", [kind for kind in learners.BUILT_IN if kind != "llm"])
 def test_every_built_in_learner_conforms(kind):
     assert check_learner(kind, settings={"isolation": "inline"})
 
@@ -153,6 +148,11 @@ def test_every_check_has_an_offender_and_the_labs_process_loads_no_learner(monke
 def test_settings_under_which_a_learner_cannot_be_checked_are_refused(settings, words):
     with pytest.raises(BadInput, match=words):
         check_learner(planted("Sound", "nonconforming_learners"), settings=settings)
+
+
+def test_a_model_is_sent_to_be_qualified():
+    with pytest.raises(BadInput, match="nursery qualify"):
+        check_learner("llm")
 
 
 def test_an_experiments_options_go_only_to_the_kind_that_it_names(tmp_path):

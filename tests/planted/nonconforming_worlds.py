@@ -17,6 +17,12 @@ class Unbuildable(Reference):
         raise KeyError("\x1b[2Jcolour")
 
 
+class Shapeless(Reference):
+    def __init__(self, options, rng):
+        super().__init__(options, rng)
+        del self.shapes
+
+
 class OneForAll(Reference):
     def deal(self, *arguments):
         return super().deal(*arguments) | {"weather": np.zeros(3)}

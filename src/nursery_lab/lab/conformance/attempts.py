@@ -34,9 +34,10 @@ def _extremes(dtype: np.dtype[np.generic]) -> Array:
 def likely(empty: Array, limits: Mapping[str, int], rng: np.random.Generator) -> Iterator[Array]:
     """Arrays shaped like the empty message, with values in the ranges that `limits` suggests: whole, and cut short."""
     ranges = {(0, 2), *_TEXT, *((0, limit + more) for limit in limits.values() if 0 < limit < 2**31 for more in (0, 1))}
-    drawn: list[Array] = [rng.integers(low, high, size=empty.shape) for low, high in sorted(ranges)]
+    shape: tuple[int, ...] = empty.shape
+    drawn: list[Array] = [rng.integers(low, high, size=shape) for low, high in sorted(ranges)]
     if empty.dtype.kind == "f":
-        drawn = [rng.random(empty.shape), rng.normal(size=empty.shape), *(one.astype(float) for one in drawn)]
+        drawn = [rng.random(shape), rng.normal(size=shape), *(one.astype(float) for one in drawn)]
     for attempt in drawn:
         yield attempt > 0 if empty.dtype.kind == "b" else attempt
         if empty.ndim == 2 and empty.dtype.kind != "b":

@@ -15,8 +15,10 @@ from nursery_lab.analysis.flaws import first_flaw
 from nursery_lab.analysis.thresholds import choose_thresholds
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.channel.rules import check_claims
-from nursery_lab.core import frames
+from nursery_lab.core import frames, kinds
+from nursery_lab.core.consulting import Consulting
 from nursery_lab.core.errors import Aborted, BadInput
+from nursery_lab.core.learner import Learner
 from nursery_lab.core.play import NOTHING, Turn
 from nursery_lab.lab.conformance import retrial
 from nursery_lab.lab.conformance.results import Breach, Conformance, Inapplicable, judge
@@ -30,6 +32,7 @@ from nursery_lab.lab.seating import choose_isolation, seat_maker
 from nursery_lab.records.record import open_record
 
 _KEY = "learner.kind"
+_NO_MODELS = "A learner that asks a model takes no part in this check. Use `nursery qualify`."
 _CURES = {
     "no_note": "Give each move a note: a dict of at least one array.",
     "bad_note": "Give each part of the note one row for each episode, of finite numbers, and at most 64 KB.",
@@ -46,7 +49,7 @@ class _Specimen:
 
     def __init__(self, experiment: Experiment, folder: Path, stack: ExitStack) -> None:
         self.experiment, schedule = experiment, experiment.schedule
-        make_seat = seat_maker(choose_isolation(experiment.top.isolation), experiment, folder)
+        make_seat = seat_maker(choose_isolation(experiment.isolation), experiment, folder)
         tapes: dict[str, list[Exchange]] = {name: [] for name in experiment.loads}
         play(experiment, folder, lambda _: None, lambda name, seconds: TapedSeat(make_seat(name, seconds), tapes[name]))
         with open_record(folder) as record:
@@ -75,6 +78,8 @@ def check_learner(
     kind: str, *, settings: Mapping[str, Any] | None = None, experiment: str | Path = "shapes"
 ) -> Conformance:
     """Check a learner, such as `file.py:Class`, against its contract. `settings` are by dotted key, as for `run`."""
+    if kind in kinds.built_in("learners") and issubclass(kinds.find("learners", kind, Learner, _KEY), Consulting):
+        raise BadInput(_NO_MODELS)
     given = settings_for(_KEY, kind, experiment, settings)
     built = build_experiment(given.values, given.open)
     _check_seating(built)
@@ -90,10 +95,10 @@ def check_learner(
 def _check_seating(experiment: Experiment) -> None:
     loads, options = experiment.loads.values(), experiment.schedule.options
     if experiment.consultants:
-        raise BadInput("A learner that asks a model is not checked here. Use `nursery qualify`.")
+        raise BadInput(_NO_MODELS)
     if not any(load.key == _KEY for load in loads):
         raise BadInput("Every seat has a kind of its own, so none is left for this learner. Remove learner.a.kind.")
-    if experiment.top.isolation == "inline" and not all(map(built_in_learner, loads)):
+    if experiment.isolation == "inline" and not all(map(built_in_learner, loads)):
         raise BadInput('isolation is "inline", but a learner of your own is checked only in a seat. Set it to "auto".')
     if options.rounds <= options.snapshot_every or options.replace_every:
         raise BadInput("The check needs a snapshot during training, and no newcomer. Leave the schedule as it is.")
@@ -149,6 +154,8 @@ def any_size(specimen: _Specimen) -> None:
 def _in_a_spare_seat(check: Callable[[Retrial], None]) -> Callable[[_Specimen], None]:
     @wraps(check)
     def for_each(specimen: _Specimen) -> None:
+        if specimen.experiment.coupling:
+            raise Inapplicable("Its seats share a host, so none can play alone.")
         for one in specimen.retrials:
             check(one)
 

@@ -16,7 +16,7 @@ from nursery_lab.core.play import NOTHING, Step, Verb
 from nursery_lab.core.world import World
 from nursery_lab.engine.probes import plan_probes
 from nursery_lab.lab.conformance import baselines, dealing
-from nursery_lab.lab.conformance.results import Breach, Conformance, Inapplicable, judge
+from nursery_lab.lab.conformance.results import Breach, Conformance, Inapplicable, calling, judge
 from nursery_lab.lab.conformance.specimen import maker, play_and_analyse, rehearsal, settings_for
 from nursery_lab.lab.conformance.walking import Walk, Walker, first_difference, may_be_text
 from nursery_lab.lab.experiment import Experiment
@@ -28,12 +28,12 @@ _TEXT = (0,)
 
 class _Specimen:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
         self.make = maker(settings, "world.kind", "worlds", World)
+        self.build = partial(rehearsal, settings)
 
     @cached_property
     def experiment(self) -> Experiment:
-        return rehearsal(self._settings)
+        return self.build()
 
     def rng(self, name: str = "checks") -> np.random.Generator:
         return seeds.stream(self.experiment.top.seed, name)
@@ -69,13 +69,13 @@ def check_world(
 
 
 def declarations(specimen: _Specimen) -> None:
-    world = specimen.make(np.random.default_rng(0))
-    for flaw in _undeclared(world):
+    for flaw in _undeclared(specimen.make(np.random.default_rng(0))):
         raise Breach(flaw)
+    calling("Setting up a run", "Set script and shapes, on the class or in __init__.", lambda: specimen.experiment)
 
 
 def _undeclared(world: World) -> Iterator[str]:
-    script, declared = getattr(world, "script", None), getattr(world, "shapes", None)
+    script, declared = getattr(world, "script", None), getattr(world, "shapes", {})
     if not (isinstance(script, tuple) and script and all(isinstance(step, Step) for step in script)):
         yield "Its script is not a tuple of Step. Set script, on the class or in __init__."
     if not (isinstance(declared, dict) and all(isinstance(shape, tuple) for shape in declared.values())):
@@ -133,7 +133,7 @@ def told(specimen: _Specimen) -> None:
 
 
 def determinism(specimen: _Specimen) -> None:
-    first, second = (specimen.walkers(specimen.make(specimen.rng("split"))) for _ in range(2))
+    first, second = (specimen.walkers(specimen.build().world) for _ in range(2))
     for walker, twin in zip(first, second, strict=True):
         walks, twins = (one.rounds(_ROUNDS, _EPISODES, specimen.rng()) for one in (walker, twin))
         for walk, again in zip(walks, twins, strict=True):
