@@ -24,12 +24,15 @@ WORLDS = [
     ("WrappingRound", "refused_moves", "-1 is the last"),
     ("Counting", "refused_moves", "settle raised ValueError"),
     ("Mislabelled", "catalogue", "not the catalogue's features"),
+    ("Lenient", "catalogue", "success is not the same as picking"),
+    ("FeatureShort", "catalogue", "features do not fit its attributes"),
     ("TrainsOnEverything", "catalogue", "In training, objects from outside the pool"),
     *(
         (f"Ignores{field.title()}", "deals", f"wanted.{field}")
         for field in ("pool", "even", "targets", "repeats", "vary", "everything")
     ),
     ("Modest", "chance", "Its chance is 0.1667"),
+    ("Defeatist", "unaided", "below its chance"),
     ("Unrecordable", "real_run", "A short run raised"),
 ]
 CARRIERS = [
@@ -127,7 +130,7 @@ def test_a_planted_learner_fails_its_own_check(name, checks, words):
 def test_every_check_has_an_offender_and_the_labs_process_loads_no_learner(monkeypatch):
     monkeypatch.setenv("CHECKED_FROM", str(os.getpid()))
     for found, offenders in (
-        (check_world("reference"), [*WORLDS, ("leaky", "unaided", "")]),
+        (check_world("reference"), WORLDS),
         (check_carrier("tokens", settings={"channel.cost": 0.1}), CARRIERS),
         (check_own_learner("Sound"), LEARNERS),
     ):

@@ -91,6 +91,17 @@ class Mislabelled(Reference):
         return {name: part[..., ::-1] for name, part in super().observe(scene, step).items()}
 
 
+class Lenient(Reference):
+    def settle(self, scene):
+        return super().settle(scene) | {"success": abs(scene["action"] - scene["target"]) == 1}
+
+
+class FeatureShort(Reference):
+    def __init__(self, options, rng):
+        super().__init__(options, rng)
+        self.catalogue = replace(self.catalogue, features=self.catalogue.features % [3, 4])
+
+
 class TrainsOnEverything(Reference):
     def deal(self, state, episodes, wanted, rng):
         return super().deal(state, episodes, Deal(pool="any") if wanted == Deal() else wanted, rng)
@@ -112,6 +123,12 @@ class Modest(Reference):
     def __init__(self, options, rng):
         super().__init__(options, rng)
         self.chance, self.unaided = 1 / 6, 1 / 5
+
+
+class Defeatist(Reference):
+    def __init__(self, options, rng):
+        super().__init__(options, rng)
+        self.unaided = 0.0
 
 
 class NumpyChance(Reference):
