@@ -58,6 +58,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     forecasts: dict[str, list[Forecast]] | None = None
     forks: list[Fork] | None = None
     unaided: float | None = None
+    coupling: str | None = None
     natural_language: bool = False
     biases: list[str] = []
     pairs: list[Pair] | None = None
@@ -84,6 +85,7 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         isolation=manifest.isolation,
         chance=manifest.chance,
         unaided=manifest.unaided or manifest.chance,
+        coupling=manifest.coupling,
         natural_language=any(channel.natural for channel in manifest.channels.values()),
         findings=untested("The evidence cannot be trusted.") | {"evidence_intact": intact},
         key=record.head.key,

@@ -1,3 +1,11 @@
 """The only route between learners: carriers, and the gateway that enforces them."""
 
-BUILT_IN = {"tokens": "tokens:Tokens", "alphabet": "alphabet:Alphabet", "prose": "prose:Prose"}
+BUILT_IN = {
+    "tokens": "tokens:Tokens",
+    "alphabet": "alphabet:Alphabet",
+    "prose": "prose:Prose",
+    "glyphs": "signs.glyphs:Glyphs",
+    "bitmap": "signs.bitmap:Bitmap",
+    "strokes": "signs.strokes:Strokes",
+    "tones": "signs.tones:Tones",
+}

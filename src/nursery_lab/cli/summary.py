@@ -37,6 +37,8 @@ def _overview(result: Result) -> Iterator[str]:
     took = "" if result.train_seconds is None else f" in {result.train_seconds:.1f} s"
     played = "" if result.episodes is None else f"{result.episodes:,} episodes{took}. "
     yield f"{played}Track: {result.track}. Isolation: {result.isolation}."
+    if result.coupling:
+        yield f"Weaker isolation: one host filled both seats, with coupling {result.coupling}."
     if result.natural_language:
         yield "The channel carried prose, so nothing here counts as emergent language."
     for seat, reasons in result.refusals.items():

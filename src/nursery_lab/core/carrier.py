@@ -39,6 +39,9 @@ class Carrier(ABC):
     edits: tuple[EditName, ...] = ()
     """The interventions that it can make inside a message."""
 
+    game: str = ""
+    """Where the reference game on it needs learners of its own, the name by which they know it."""
+
     noisy: bool = False
     """Whether `distort` may change a message."""
 

@@ -65,7 +65,7 @@ class World(ABC):
 
     script: tuple[Step, ...]
     shapes: dict[str, tuple[int, ...]]
-    """For each observation, the shape of one episode."""
+    """For each observation, the shape of one episode. `(0,)` is text: bytes, as wide as the turn's longest."""
 
     reverses: bool = True
     """Whether the two roles change seats, unless the experiment says otherwise."""

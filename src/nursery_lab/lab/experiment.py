@@ -71,6 +71,20 @@ class Experiment:
         of_carriers = (name for carrier in self.carriers.values() for name in carrier.readings)
         return tuple(dict.fromkeys((*self.world.readings, *of_carriers)))
 
+    @property
+    def coupling(self) -> str | None:
+        """What the seats of a joint host share."""
+        return next(
+            filter(None, (getattr(built_in_learner(load), "coupling", None) for load in self.loads.values())), None
+        )
+
+    @property
+    def isolation(self) -> str:
+        """The level that is asked for. A joint host is one process."""
+        if self.coupling and self.top.isolation not in ("auto", "inline"):
+            raise BadInput(f'isolation is "{self.top.isolation}", but these learners share a host. Set it to "inline".')
+        return "inline" if self.coupling else self.top.isolation
+
     def setup(self, seat: str) -> Setup:
         world, tested = self.world, self.world.tested
         briefings = {f"channel.{name}": dict(carrier.briefing) for name, carrier in self.carriers.items()}
@@ -141,11 +155,12 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
     for name, table in {**world.channels, "talk": top.channel}.items():
         carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
         carriers[name] = carrier_class(options)
+    game = _game(world, carriers["talk"])
     first = {key: value for key, value in top.learner.items() if not re.fullmatch(r"[a-z]\d+", key)}
-    consultants = find_consultants(_loads(first, chairs_of(world), _game(world), files), files)
+    consultants = find_consultants(_loads(first, chairs_of(world), game, files), files)
     usual = {key: value for one in consultants.values() for key, value in one.learner.schedule.items()}
     schedule = Schedule(parse(ScheduleOptions, {**usual, **tests, **top.schedule}, "schedule"), world)
-    loads = _loads(top.learner, schedule.roster.arrivals, _game(world), files)
+    loads = _loads(top.learner, schedule.roster.arrivals, game, files)
     consultants = find_consultants(loads, files)
     plan_probes(world, schedule.options, offered(carriers["talk"]))
     _check_control(schedule, carriers)
@@ -166,10 +181,11 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
     )
 
 
-def _game(world: World) -> str:
+def _game(world: World, talk: Carrier) -> str:
     """A world that names none is known by its script."""
     verbs = [step.verb for step in world.script if step.verb != "settle"]
-    return world.game or ("reference" if verbs == ["speak", "act"] and set(world.shapes) == _NAMING else "other")
+    game = world.game or ("reference" if verbs == ["speak", "act"] and set(world.shapes) == _NAMING else "other")
+    return talk.game or game if game == "reference" else game
 
 
 def _check_control(schedule: Schedule, carriers: Mapping[str, Carrier]) -> None:

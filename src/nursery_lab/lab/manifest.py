@@ -60,6 +60,7 @@ def compose(
         contrasts=tested.contrasts,
         readings=experiment.readings,
         biases=world.biases,
+        coupling=experiment.coupling,
     )
     return manifest, [file.content for file in experiment.files.values()] + ([catalogue] if catalogue else [])
 

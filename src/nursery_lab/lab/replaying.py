@@ -67,6 +67,8 @@ def replay_together(record: Record, folder: Path, watch: phases.Watcher, from_ro
 def replay_alone(record: Record, folder: Path, watch: phases.Watcher) -> Replay:
     """Each learner in turn, in an empty sandbox, with the record standing in for its partners."""
     experiment, isolation = stored_experiment(record), choose_isolation("auto")
+    if experiment.coupling:
+        raise BadInput("These learners shared a host, so neither can be replayed alone. Replay them together.")
     real, found = seat_maker(isolation, experiment, folder), Replay(True, None)
     for soloist in experiment.loads:
 

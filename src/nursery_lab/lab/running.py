@@ -37,7 +37,7 @@ def choose_folder(out: Path | None, name: str) -> Path:
 
 def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat: SeatMaker | None = None) -> None:
     """Play to the seal. Raises `BadInput` before the folder is made, or `Interrupted` with it unsealed."""
-    isolation, signer = choose_isolation(experiment.top.isolation), operator_signer()
+    isolation, signer = choose_isolation(experiment.isolation), operator_signer()
     check_anchoring(experiment.anchor)
     with (
         brokers(experiment) as brokered,

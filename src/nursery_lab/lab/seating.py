@@ -49,7 +49,7 @@ def seat_maker(isolation: str, experiment: Experiment, folder: Path) -> SeatMake
         return partial(_process_seat, experiment)
     if experiment.schedule.options.pace_seconds:
         raise BadInput('schedule.pace_seconds hides nothing in one process. Remove it, or set isolation = "auto".')
-    return InlineSeat
+    return partial(InlineSeat, joint={}) if experiment.coupling else InlineSeat
 
 
 def _process_seat(experiment: Experiment, name: str, seconds: float) -> ProcessSeat:

@@ -2,6 +2,14 @@
 
 BUILT_IN = {
     "neural": "neural.learner:Neural",
+    "linear": "neural.learner:Linear",
+    "transformer": "neural.learner:Transformer",
+    "frozen": "mechanisms.frozen:Frozen",
+    "episodic": "mechanisms.episodic:Episodic",
+    "rewarded": "mechanisms.rewarded:Rewarded",
+    "intrinsic": "mechanisms.intrinsic:Intrinsic",
+    "self_supervised": "mechanisms.self_supervised:SelfSupervised",
+    "joint": "mechanisms.joint:Joint",
     "llm": "llm.learner:Llm",
     "urn": "urn:Urn",
     "random": "random:Random",

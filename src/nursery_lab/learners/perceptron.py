@@ -67,12 +67,14 @@ def one_hot(numbers: Array, size: int) -> Array:
     return (numbers[..., None] == np.arange(size)).astype(np.float32)
 
 
-def policy_slopes(shares: Array, chosen: Array, advantage: Array, bonus: float) -> Array:
+def policy_slopes(shares: Array, chosen: Array, advantage: Array, bonus: float, informative: float = 0.0) -> Array:
     """Of -(advantage * log p(chosen) + bonus * entropy) (Williams 1992), for (rows, parts, options) shares.
 
+    `informative` weighs a further bonus: the information between the rows and their choices (Eccles et al. 2019).
     A part whose choice is `NOTHING` has no slope.
     """
     logs = np.log(shares + 1e-12)
-    surprise = logs - (shares * logs).sum(-1, keepdims=True)
-    slopes = advantage[:, None, None] * (shares - one_hot(chosen, shares.shape[-1])) + bonus * shares * surprise
+    pull = (bonus - informative) * logs + informative * np.log(shares.mean(0) + 1e-12)
+    slopes = shares * (pull - (shares * pull).sum(-1, keepdims=True))
+    slopes += advantage[:, None, None] * (shares - one_hot(chosen, shares.shape[-1]))
     return np.asarray(slopes * (chosen >= 0)[..., None], np.float32)

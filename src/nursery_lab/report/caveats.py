@@ -39,6 +39,8 @@ _CODES = ("one_way_code", "two_codes", "shared_code", "compositional_language")
 
 def caveats(manifest: Manifest, result: Result, readings: Iterable[Reading]) -> list[Caveat]:
     isolation = _ISOLATIONS.get(result.isolation, "This version does not know that isolation.")
+    if result.coupling:
+        isolation = "The learners shared one host, and gradients passed from listener to speaker beside the channel."
     route = Caveat(_ONLY_ROUTE, " ".join([isolation, *result.residual_routes]))
     own = [Caveat(*caveat) for reading in readings for caveat in reading.caveats]
     found = [_TRACKS.get(result.track), *_of_verdict(manifest, result), *own, route, _TRUTH]

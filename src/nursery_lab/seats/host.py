@@ -25,6 +25,10 @@ class Host:
     _learner: Learner
     _receipt: frames.Receipt
 
+    def __init__(self, joint: dict[str, Any] | None = None) -> None:
+        """`joint` is what the seats of a joint host share. Only a learner that declares its `coupling` gets it."""
+        self._joint = joint
+
     def answer(self, frame: bytes) -> bytes:
         request = unpack(frame, cast(Any, frames.Request))
         try:
@@ -77,7 +81,8 @@ class Host:
         shared = {key: value for key, value in request.shared.items() if key in learner.Options.model_fields}
         table = f"learner.{request.seat}" if request.own else "learner"
         options = parse(learner.Options, shared | request.own, table, also=("kind",))
-        self._build = lambda setup: learner(setup, options)
+        joint = (self._joint, request.seat) if self._joint is not None and hasattr(learner, "coupling") else ()
+        self._build = lambda setup: learner(setup, options, *joint)
         return frames.Loaded(options.model_dump(mode="json"), learner.provenance, tuple(learner.biases(options)))
 
     def _played(self, move: object, diagnoses: Iterable[Diagnosis] = ()) -> frames.Played:

@@ -4,6 +4,7 @@ import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import pack
@@ -36,10 +37,10 @@ def _alarm(seconds: float) -> Iterator[None]:
 
 
 class InlineSeat:
-    def __init__(self, name: str, turn_seconds: float) -> None:
+    def __init__(self, name: str, turn_seconds: float, joint: dict[str, Any] | None = None) -> None:
         self.name = name
         self._turn_seconds = turn_seconds
-        self._host = Host()
+        self._host = Host(joint)
 
     def post(self, request: frames.Request) -> None:
         self._frame = pack(request)

@@ -118,7 +118,7 @@ def _try_run(job: Job, scratch: Path) -> Cost:
 def _compile(job: Job) -> None:
     """A study pays for this once, so it must stay out of the time that is multiplied by the seeds."""
     experiment = job.experiment()
-    if experiment.top.isolation != "inline":
+    if experiment.isolation != "inline":
         for seat in experiment.loads:
             compile_cache(experiment, seat)
 

@@ -110,8 +110,8 @@ class _Resolver:
 
     def _seat(self, built: Experiment) -> dict[str, frames.Loaded]:
         """Only a learner's own code knows its options, and whether it can play this game."""
-        seating = sha256(repr((built.loads, built.setup("a"), built.top.isolation)).encode()).hexdigest()
-        make_seat = seat_maker(choose_isolation(built.top.isolation), built, self._folder)
+        seating = sha256(repr((built.loads, built.setup("a"), built.isolation)).encode()).hexdigest()
+        make_seat = seat_maker(choose_isolation(built.isolation), built, self._folder)
         if seating not in self._loaded:
             with seated(built, make_seat) as (seats, self._loaded[seating]), suppress(Aborted):
                 if not self._draft.file.check:  # an audit plays stand-ins

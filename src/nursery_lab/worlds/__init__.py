@@ -12,4 +12,5 @@ BUILT_IN = {
     "repair": "repair:Repair",
     "first_contact": "first_contact:FirstContact",
     "shared_world": "shared.world:SharedWorld",
+    "curriculum": "curriculum:Curriculum",
 }

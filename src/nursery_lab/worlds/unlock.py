@@ -28,7 +28,7 @@ class Unlock(Building):
 
     def __init__(self, options: UnlockOptions, rng: np.random.Generator) -> None:
         self._digits = options.digits
-        dial = Attribute("digit", tuple(str(digit + 1) for digit in range(options.digits)))
+        dial = Attribute("digit", tuple(f"no. {digit + 1}" for digit in range(options.digits)))
         self.set_up(Stock(every_combination([dial]), rng), "whole", options.outcome)
         speak, act, settle = self.script
         self.script = (speak, Step("speak", "receiver", ("sender",)), act, Step("act", "sender"), settle)

@@ -25,13 +25,13 @@ class Decision:
     shares: Array
     chosen: Array
 
-    def gradient(self, rewards: Array, bonus: float) -> Array:
+    def gradient(self, rewards: Array, bonus: float, informative: float = 0.0) -> Array:
         counts = (self.chosen >= 0).any(1)
         count, error = max(int(counts.sum()), 1), (rewards - self.value) * counts
         advantage = error
         if count > 1:  # one episode has no spread
             advantage = (error - error[counts].mean()) / (error[counts].std() + 1e-3)
-        slopes = policy_slopes(self.shares, self.chosen, advantage, bonus)
+        slopes = policy_slopes(self.shares, self.chosen, advantage, bonus, informative)
         slopes = slopes.reshape(len(slopes), -1) if self.options is None else (slopes @ self.options)[:, 0]
         return self.network.gradient(self.inputs, self.hidden, np.column_stack([slopes, -error]) / np.float32(count))
 

@@ -21,11 +21,12 @@ from nursery_lab.learners.player.trace import Trace
 
 class PlayerOptions(Options):
     hidden: int = Field(64, ge=1, le=2048, description="units in each step's network")
-    learning_rate: float = Field(0.004, ge=0, le=1, description="Adam's step size; 0 leaves it untrained")
+    learning_rate: float = Field(0.008, ge=0, le=1, description="Adam's step size; 0 leaves it untrained")
     weight_decay: float = Field(0.0, ge=0, le=1, description="AdamW's")
-    speaker_entropy: float = Field(0.15, ge=0, le=100, description="the first bonus for exploring, in messages")
-    listener_entropy: float = Field(0.15, ge=0, le=100, description="the same in actions")
-    anneal_rounds: int = Field(1000, ge=1, description="rounds over which both fall to nothing")
+    speaker_entropy: float = Field(0.1, ge=0, le=100, description="the first bonus for exploring, in messages")
+    listener_entropy: float = Field(0.05, ge=0, le=100, description="the same in actions")
+    anneal_rounds: int = Field(2000, ge=1, description="rounds over which both fall to nothing")
+    informative: float = Field(0.1, ge=0, le=100, description="the bonus for messages that depend on what it knows")
 
 
 class Player(Learner):
@@ -48,7 +49,9 @@ class Player(Learner):
 
     @classmethod
     def biases(cls, options: PlayerOptions) -> Sequence[str]:
-        return ("It has a network of its own for each step, so nothing ties what it says to what it understands.",)
+        apart = "It has a network for each step, so nothing ties what it says to what it understands."
+        telling = "It has a bonus for messages that depend on what it knows, whether or not they are heeded."
+        return (apart, telling) if options.informative else (apart,)
 
     def play(self, turn: Turn) -> Move:
         trace = self._trace(turn)
@@ -124,8 +127,9 @@ class Player(Learner):
         left = max(1 - self.round / options.anneal_rounds, 0)
         for trace in self.traces.values():
             for step, decision in trace.decisions.items() if trace.rewards is not None else ():
-                bonus = options.speaker_entropy if self.setup.script[step].sends else options.listener_entropy
-                gradient = decision.gradient(np.asarray(trace.rewards), bonus * left)
+                sends = self.setup.script[step].sends
+                bonus = options.speaker_entropy if sends else options.listener_entropy
+                gradient = decision.gradient(np.asarray(trace.rewards), bonus * left, options.informative * sends)
                 decision.network.descend(gradient, options.learning_rate, options.weight_decay)
         changes = self.notebook.close_round(self.round, self.traces)
         self._begin_round(self.round + 1)

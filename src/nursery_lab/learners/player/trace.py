@@ -7,6 +7,8 @@ import numpy as np
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.learners.player.decision import Decision
 
+_MOST_PAIRS = 1024
+
 
 @dataclass
 class Trace:
@@ -32,4 +34,9 @@ class Trace:
                 self.known["spread"] = (seen.max(1) - seen.min(1)).reshape(len(seen), -1)
 
     def inputs(self, episodes: int) -> Array:
-        return np.concatenate([np.zeros((episodes, 0), np.float32), *self.known.values()], axis=1)
+        """A target is also paired with each message heard. Without that, a sender seldom learns to heed a question."""
+        heard = [marks for name, marks in self.known.items() if name.startswith("heard")]
+        target = self.known.get("seen target", np.zeros((episodes, 0), np.float32))
+        small = (marks for marks in heard if marks.shape[1] * target.shape[1] <= _MOST_PAIRS)
+        pairs = [(marks[:, :, None] * target[:, None]).reshape(episodes, -1) for marks in small]
+        return np.concatenate([target[:, :0], *self.known.values(), *pairs], axis=1)

@@ -57,7 +57,7 @@ def _play(job: Job, experiment: Experiment, study: Path, watch: Watcher) -> None
         play_on(folder, watch, request("resume", None, "its study went on"))
     else:
         # The study's other runs have the same scenes, so a sandbox hides them all.
-        play(experiment, folder, watch, seat_maker(choose_isolation(experiment.top.isolation), experiment, study))
+        play(experiment, folder, watch, seat_maker(choose_isolation(experiment.isolation), experiment, study))
 
 
 def _take_up(job: Job, folder: Path) -> bool:
