@@ -1,12 +1,15 @@
 """How each seat's model calls went, and whose fault the failures were."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from urllib.parse import urlsplit
 
 import msgspec
 
+from nursery_lab.core.arrays import Array
 from nursery_lab.core.consulting import Diagnosis
-from nursery_lab.records.entries import Call, ledger_of
+from nursery_lab.core.play import Reason
+from nursery_lab.records.entries import CHANNEL_LOG, Call, ledger_of
 from nursery_lab.records.record import Record
 
 _MOST_EXAMPLES = 8
@@ -35,6 +38,10 @@ class Calls(msgspec.Struct, kw_only=True):
     forms: dict[str, int] = {}
     failures: dict[str, dict[str, int]] = {}
     diagnoses: list[str] = []
+
+
+class _Refused(msgspec.Struct):
+    faults: dict[Reason, Array]
 
 
 def model_calls(record: Record) -> dict[str, Calls]:
@@ -79,17 +86,30 @@ def _tally(record: Record, seat: str) -> Calls:
         failures["server"].update("rate_limited" if status == 429 else "provider_error" for status, _ in call.tries)
         if body.whose in failures:
             failures[body.whose][str(body.outcome)] += 1
-    for entry in record.entries(log, kind="diagnoses"):
-        for one in entry.holding(list[Diagnosis]):
-            forms.update(one.recoveries)
-            found.repeated += one.repeated
-            found.moves += one.reason is None or entry.body.final
-            found.lost += one.reason is not None and entry.body.final
-            if one.reason and one.called:
-                failures["model"][one.reason] += 1
-            if one.reason and len(found.diagnoses) < _MOST_EXAMPLES and one.detail not in found.diagnoses:
-                found.diagnoses.append(one.detail)
+    for one, final in _diagnoses(record, seat):
+        forms.update(one.recoveries)
+        found.repeated += one.repeated
+        found.moves += one.reason is None or final
+        found.lost += one.reason is not None and final
+        if one.reason and one.called:
+            failures["model"][one.reason] += 1
+        if one.reason and len(found.diagnoses) < _MOST_EXAMPLES and one.detail not in found.diagnoses:
+            found.diagnoses.append(one.detail)
     prices = options["prompt_price"], options["reply_price"]
     found.cost = (found.prompt_tokens * prices[0] + found.completion_tokens * prices[1]) / 1e6
     found.forms, found.failures = dict(forms), {whose: dict(counts) for whose, counts in failures.items()}
     return found
+
+
+def _diagnoses(record: Record, seat: str) -> Iterator[tuple[Diagnosis, bool]]:
+    """Each with whether its attempt was the last. A call that seemed sound to the seat may fail at the gateway."""
+    refusals: dict[tuple[int | None, ...], list[dict[Reason, Array]]] = defaultdict(list)
+    for entry in record.entries(CHANNEL_LOG, kind="refusal", seat=seat):
+        refusals[entry.body.round, entry.body.step, entry.body.lane].append(entry.holding(_Refused).faults)
+    for entry in record.entries(ledger_of(seat), kind="diagnoses"):
+        waiting = refusals.get((entry.body.round, entry.body.step, entry.body.lane))
+        faults = waiting.pop(0) if waiting else {}
+        for one in entry.holding(list[Diagnosis]):
+            reason = None if one.reason else next((why for why, rows in faults.items() if rows[one.episode]), None)
+            ruled = {"reason": reason, "detail": f"The gateway refused the move: {reason}."} if reason else {}
+            yield msgspec.structs.replace(one, **ruled), entry.body.final

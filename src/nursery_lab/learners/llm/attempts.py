@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nursery_lab.core.consulting import Diagnosis, ModelReply
+from nursery_lab.core.play import Reason
 from nursery_lab.learners.llm.actions import Fault
 from nursery_lab.models.replies import Reading, read_reply
 from nursery_lab.models.requests import Tool
@@ -26,16 +27,19 @@ class Attempts:
     """`arguments` are set once a call is accepted. Only the latest `notice` is shown, and only in this turn.
 
     check: finds the first fault in a call's arguments.
+    explain: words a refusal of the gateway's, given the arguments that it refused.
     """
 
     episode: int
     tool: Tool
     check: Callable[[dict[str, Any]], Fault | None]
+    explain: Callable[[Reason, dict[str, Any]], str] | None = None
     arguments: dict[str, Any] | None = None
     notice: str | None = None
     count: int = 0
     overflowed: bool = False
     _last: object = None
+    _turned_back: dict[str, Any] | None = None
 
     def take(self, reply: ModelReply, options: SeatOptions) -> Diagnosis:
         reading = read_reply(options.api, reply.status, reply.body, self.tool, strict=options.strict)
@@ -49,7 +53,8 @@ class Attempts:
         if fault := self.check(known):
             return self._refuse(reading, Fault(fault.reason, f"rejected: {fault.notice}", fault.detail))
         self.arguments = known
-        return Diagnosis(self.episode, recoveries=("extra_fields",) * (len(known) < len(given)))
+        recoveries = ("extra_fields",) * (len(known) < len(given))
+        return Diagnosis(self.episode, repeated=known == self._turned_back, recoveries=recoveries)
 
     @property
     def _fields(self) -> dict[str, Any]:
@@ -57,7 +62,8 @@ class Attempts:
         return fields
 
     def reopen(self, notice: str) -> None:
-        self.arguments, self.notice = None, f"Attempt {self.count}, {notice}."
+        self.notice = f"Attempt {self.count}, {notice}.{_AGAIN * (self.arguments == self._turned_back)}"
+        self.arguments, self._turned_back = None, self.arguments
 
     def _refuse(self, reading: Reading, fault: Fault) -> Diagnosis:
         gist = reading.outcome, reading.arguments, reading.prose

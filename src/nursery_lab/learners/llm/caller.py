@@ -97,4 +97,4 @@ class Caller(Consulting):
         self._retrying = not refusal.final
         for one in self.attempts:
             if refusal.rows[one.episode] and one.arguments is not None:
-                one.reopen(self.notice(refusal.reason))
+                one.reopen(one.explain(refusal.reason, one.arguments) if one.explain else self.notice(refusal.reason))
