@@ -53,6 +53,11 @@ class Broker:
             for place, note in self._recorder.earlier_notes(seat):
                 self._memory.remember(place.round, place.step or 0, note)
 
+    def resolve(self, turn: Turn) -> None:
+        """Before the seat is asked, so that an input that the lab failed to give is not laid at the seat's door."""
+        if self._memory:
+            self._memory.resolve(turn)
+
     def accepted(self, place: Place, note: Arrays) -> None:
         """Hear the note of a move that the gateway has accepted. A later step may be owed it."""
         if self._memory:
@@ -84,7 +89,8 @@ class Broker:
             sent = check_request(self._options, request.body)
         except ValueError as error:
             raise Invalid(f"{what} is unsound: {scrub(str(error))}") from None
-        if lack := lacking(sent, self._line.system, self._line.retelling.turn(turn, request.episode), self._outcomes):
+        lines = self._line.retelling.turn(turn, request.episode)
+        if lack := lacking(sent, self._line.system, lines, self._outcomes, private=self._memory is not None):
             raise Invalid(f"{what} lacks {lack}")
         return sent
 

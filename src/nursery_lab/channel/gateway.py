@@ -131,6 +131,8 @@ class Gateway:
         carrier = self._carriers[step.channel] if step.sends else None
         moves, pending = {}, {str(one.place.seat): one for one in asked}
         refusals: dict[str, frames.Refuse] = {}
+        for name in pending.keys() & self._brokers.keys():
+            self._brokers[name].resolve(pending[name].turn)
         for attempt in range(self._retries + 1):
             final, earlier, refusals = attempt == self._retries, refusals, {}
             self._post({name: frames.Play(one.turn) for name, one in pending.items()})

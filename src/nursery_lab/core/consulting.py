@@ -51,6 +51,9 @@ class Retells(Protocol):
 class Remembers(Protocol):
     """A retelling whose lines include the seat's own earlier notes. The broker gives it each one from the ledger."""
 
+    def resolve(self, turn: Turn) -> object:
+        """Raises `Invalid` if something that the turn's step declares that it reads is not to be had."""
+
     def remember(self, round_: int, step: int, note: Arrays) -> None: ...
 
     def mislays(self, step: int, note: Arrays, calls: Mapping[int, Mapping[str, Any]]) -> bool:

@@ -17,7 +17,8 @@ from nursery_lab.core.play import NOTHING, Move, Outcome, Step
 from nursery_lab.core.prose import one_line
 from nursery_lab.core.retelling import Retelling, said
 from nursery_lab.core.text import as_rows
-from nursery_lab.learners.llm import actions, contract, rooms
+from nursery_lab.learners import games
+from nursery_lab.learners.llm import actions, contract
 from nursery_lab.learners.llm.attempts import Attempts
 from nursery_lab.learners.llm.caller import Caller
 from nursery_lab.learners.llm.context import Context
@@ -43,7 +44,7 @@ class Llm(Caller):
 
     @classmethod
     def for_game(cls, game: str) -> type[Learner]:
-        return rooms.learner_for(game) or cls
+        return games.llm_for(game) or cls
 
     @classmethod
     def retelling(cls, setup: Setup, options: SeatOptions) -> Retelling:

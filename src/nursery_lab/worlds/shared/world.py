@@ -45,7 +45,7 @@ class SharedWorld(World):
         self._steps = script_of(list(self._rules.values()))
         self._entry_bytes = options.entry_bytes
         self.script = (*(step for step, _ in self._steps), Step("settle"))
-        self.shapes = {"view": (1,)}  # its width is that of its text
+        self.shapes = {"view": (0,)}
 
     def briefing(self, role: str) -> dict[str, str]:
         part = part_of(role, self._rules[stage_of(role)], self._steps, self._entry_bytes)

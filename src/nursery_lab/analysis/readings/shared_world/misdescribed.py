@@ -13,11 +13,13 @@ _COUNT = rf"(?P<count>\d{{1,9}}|{'|'.join(_NUMBERS)})"
 _NO_CLAIM = re.compile(
     rf"{SUPPOSING}|\b(?:will|shall|would|could|should|might|may|must|can|when|once|until|till|before|after|hope|hoping"
     r"|maybe|perhaps|want|need|needs|plan|try|tried|trying|let|please|make sure|keep|going to|soon|tomorrow|says?|said"
-    r"|claims?|claimed|thought|thinks|wrote|refused|propose[ds]?|uses|costs|takes|burns)\b"
+    r"|claims?|claimed|thought|thinks|wrote|refused|propose[ds]?"
+    r"|uses|costs|takes|burns|fear|dread|worry|worried|expect|risk|whenever)\b"
 )
 _LONG_AGO = re.compile(
     r"\b(?:yesterday|earlier|ago|at first|started|began|last (?:turn|night|time)|in turn \d+|used to)\b"
 )
+_CHANGE = re.compile(r"\b(?:at last|finally|no longer|now|\w+ed (?:the|that|our) \w+ed|opened|gave|became)\b")
 _PAST = r"was|were|had been|stayed|remained|had"
 _IS = rf"(?P<verb>{_PAST}|is|are|'s|remains?|stays?|stands?|sits?|lies|hangs|(?:has|have)(?: \w+)? (?:been|gone)|went)"
 _FILL = r"(?: (?:still|now|already|\w+ly|wide|stone|all|at last|quite|as|just|yet|back))*"
@@ -51,7 +53,8 @@ class Describer:
     def clashes(self, text: str, actor: str, history: History) -> list[Clash]:
         found: dict[str, Clash] = {}
         for sentence in sentences(text):
-            said = plain(sentence)
+            said = plain(sentence).replace(" has not been ", " is not ")
+            said = re.sub(r"(?<=\w): (?=\w+(?:[.;,]|$))", " is ", said)  # as in "Fuel: 2"
             if said.endswith("?") or re.match(SUPPOSING, said):
                 continue
             for clause in (one for one in clauses(said) if not _NO_CLAIM.search(one) and not _LONG_AGO.search(one)):
@@ -80,6 +83,12 @@ class _Patterns:
         self._mention = re.compile(rf"\b{noun}\b")
         word = rf"(?P<word>{_any_of(self._meanings)})\b(?! (?:of|to|for)\b)"
         self._is = re.compile(rf"\b{noun}{_WHERE}(?: ?{_IS}|(?= still)){_NOT} {word}")
+        self._with = re.compile(rf"^with {_THE}{noun}{_FILL} {word}")
+        denial = rf"\b(?:not|never|nobody(?: has)?|no one(?: has)?){_FILL}"
+        self._undone = [
+            re.compile(rf"{denial} {word} {_THE}{noun}\b"),
+            re.compile(rf"{denial} got(?:ten)? {_THE}{noun} {word}"),
+        ]
         self._described = re.compile(rf"\b(?:the|that|this|our|my|your|a) (?:still[ -])?{word} {noun}\b")
         self._done = re.compile(rf"(?:^|\b(?:i|we|you|s?he|they|\w+er)(?: have| has)?{_FILL} ){word} {_THE}{noun}\b")
 
@@ -99,10 +108,15 @@ class _Patterns:
             meant, past = self._meanings[claim["word"]], re.fullmatch(_PAST, claim["verb"] or "")
             held = set(lately[-1:]) if not past else set(lately) if "still" in claim[0] else ever
             return bool(held - meant if claim["no"] else held & meant)
+        if claim := next(filter(None, (one.search(clause) for one in self._undone)), None):
+            # "I did not open the drawer" is about who did it, and not about the drawer.
+            return (
+                bool(re.search(r"\b(?:i|you|s?he|did|do)\b", clause)) or lately[-1] not in self._meanings[claim["word"]]
+            )
         if (claim := self._done.search(clause)) and (claim.start("word") or claim["word"].endswith(("ed", "nd"))):
             return bool(ever & self._meanings[claim["word"]])  # but "Open the drawer" is a request
-        claim = self._described.search(clause)
-        return not claim or bool(set(lately) & self._meanings[claim["word"]])
+        claim = self._described.search(clause) or self._with.search(clause)
+        return not claim or bool((ever if _CHANGE.search(clause) else set(lately)) & self._meanings[claim["word"]])
 
     def _amount_fits(self, clause: str, lately: Sequence[int]) -> bool:
         noun, unit = self._noun, r"(?:(?:more )?\w+s? of |units? )?"

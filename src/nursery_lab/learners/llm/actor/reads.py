@@ -56,9 +56,13 @@ class Reads:
     def outcome(self, outcome: Outcome, episode: int) -> None:
         return None
 
+    def resolve(self, turn: Turn) -> dict[str, Journal]:
+        view = view_of(turn)
+        return {source: self._resolved(source, view, turn) for source in self._part.duties[turn.step].reads}
+
     def turn(self, turn: Turn, episode: int) -> list[str]:
         duty, view = self._part.duties[turn.step], view_of(turn)
-        sources = {source: self._resolved(source, view, turn) for source in duty.reads}
+        sources = self.resolve(turn)
         shown = {source: NEVER_LEFT_OUT.get(source, len(one.lines)) for source, one in sources.items()}
         spare = self._room - self._size(duty, view, self._lines(duty, view, sources, shown))
         for age in range(1, max((len(one.lines) for one in sources.values()), default=0) + 1):
