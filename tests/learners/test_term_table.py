@@ -40,3 +40,15 @@ def test_failures_count_against_a_term_and_silence_counts_for_nothing():
     table.count(0, np.array([[1, 2], [1, 0], [-1, -1]]), np.eye(2)[[0, 1, 1]], np.array([1.0, 0.0, 1.0]))
     counts = {claim.term: (claim.support, claim.against) for claim in table.claims()}
     assert counts == {Term(): (1, 1), Term((1,), 0): (1, 1), Term((2,), 1): (1, 0), Term((0,), 1): (0, 1)}
+
+
+@pytest.mark.parametrize(("shift", "revised"), [(0.02, {Term((0,), 0), Term((1,), 0)}), (0.0, set())])
+def test_a_faint_difference_among_raw_features_is_entered_and_noise_is_not(shift, revised):
+    table, rng, told = TermTable("speaking", length=1, symbols=2, features=500, raw=True), np.random.default_rng(0), []
+    for round_ in range(40):
+        marks = rng.integers(2, size=16)
+        views = 0.5 + 0.01 * rng.normal(size=(16, 500)) + shift * np.eye(500)[marks]
+        table.count(round_, marks[:, None], views, np.ones(16))
+        told += table.changes(round_)
+    assert {claim.term for claim in told if claim.event == "revised"} == revised
+    assert all(len(claim.weights) == (500 if claim.event == "revised" else 0) for claim in told)

@@ -17,6 +17,8 @@ from nursery_lab.core.lexicon import USES, Claim, Use
 from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Turn
 from nursery_lab.learners.term_table import TermTable
 
+_MOST_RAW_WEIGHTS = 2**23  # in each part of the lexicon, all of which goes into every snapshot
+
 
 @dataclass
 class Experience:
@@ -54,9 +56,14 @@ class Namer(Learner):
         self.min_length = limits.get("min_length", self.length)
         self.features = math.prod(setup.shapes["target"])
         self.raw = len(setup.shapes["target"]) > 1 or setup.raw
+        if self.raw and self.symbols * self.length * self.features > _MOST_RAW_WEIGHTS:
+            raise BadInput(
+                f"A lexicon holds {self.features:,} numbers for each mark at each position, and at most "
+                f"{_MOST_RAW_WEIGHTS:,} in all. Lower channel.symbols or channel.length, or use smaller observations."
+            )
         self.round = 0
         self.rng = seeds.stream(setup.seed, "play")
-        self._tables = {use: TermTable(use, self.length, self.symbols, self.features) for use in USES}
+        self._tables = {use: TermTable(use, self.length, self.symbols, self.features, raw=self.raw) for use in USES}
         self._experience: dict[Use, Experience] = {}
 
     @abstractmethod

@@ -13,15 +13,17 @@ _ENOUGH_SUPPORT = 8.0
 # three keep chance wobbles out of the ledger.
 _ADOPT, _SWITCH, _DROP = 0.35, 0.15, 0.15
 _UNUSED, _OPEN = -2, -1
+_STANDARD_ERRORS = 4.0  # among hundreds of pixels, some lift by nearly this much through chance alone
 
 
 class TermTable:
     """Counts from a learner's own episodes, for one use: speaking or listening.
 
-    The last row counts every message, and gives the base rates.
+    The last row counts every message, and gives the base rates. `raw` features are pixels, or an embedding's numbers.
     """
 
-    def __init__(self, use: Use, length: int, symbols: int, features: int) -> None:
+    def __init__(self, use: Use, length: int, symbols: int, features: int, *, raw: bool = False) -> None:
+        self._raw = raw
         self._use = use
         self._symbols = symbols
         self._offsets = np.arange(length) * symbols
@@ -32,6 +34,8 @@ class TermTable:
             "since": np.zeros(rows, np.int64),
             "latest": np.zeros(rows, np.int64),
         }
+        if raw:
+            self.state["squares"] = np.zeros(features, np.float32)
 
     def count(self, round_: int, messages: Array, meanings: Array, worked: Array) -> None:
         """Add episodes: (episodes, length) marks, (episodes, features), and (episodes,) from 0 to 1."""
@@ -43,8 +47,12 @@ class TermTable:
         evidence = np.empty((episodes, counts.shape[1]), np.float32)
         evidence[:, :-2], evidence[:, -2], evidence[:, -1] = meanings * worked[:, None], worked, 1
         added = present.T @ evidence
-        counts *= np.float32(0.5 ** (episodes / _HALF_LIFE_EPISODES))
+        kept = np.float32(0.5 ** (episodes / _HALF_LIFE_EPISODES))
+        counts *= kept
         counts += added
+        if self._raw:
+            self.state["squares"] *= kept
+            self.state["squares"] += present[:, -1] @ (evidence[:, :-2] * meanings)
         self.state["latest"][added[:, -1] > 0] = round_
 
     def changes(self, round_: int) -> list[Claim]:
@@ -68,10 +76,20 @@ class TermTable:
         weights: Array = (counts[:, :-2] + _PRIOR_EPISODES * base) / (counts[:, -2:-1] + _PRIOR_EPISODES)
         return weights
 
+    def _lifts(self, weights: Array) -> Array:
+        """A raw feature's is in standard deviations, less what chance could give, since its range says little."""
+        lifts: Array = weights - weights[-1]
+        if not self._raw:
+            return lifts
+        support = self.state["counts"][:, -2:-1]
+        variances = (self.state["squares"] / max(support[-1, 0], 1e-6) - weights[-1] ** 2).clip(0)
+        spread = np.sqrt(variances + 0.1 * variances.mean() + 1e-6)  # so that a pixel seldom lit does not stand out
+        beyond_chance: Array = lifts / spread - _STANDARD_ERRORS / np.sqrt(support + _PRIOR_EPISODES)
+        return beyond_chance
+
     def _review(self) -> list[tuple[int, Event]]:
         counts, held = self.state["counts"][:-1], self.state["held"]
-        weights = self._weights()
-        lift = weights[:-1] - weights[-1]
+        lift = self._lifts(self._weights())[:-1]
         best = lift.argmax(1)
         believed = held >= 0
         standing = np.where(believed, lift[np.arange(len(held)), np.maximum(held, 0)], 0)
@@ -87,16 +105,17 @@ class TermTable:
         if not events:
             return []
         weights, counts = self._weights(), self.state["counts"]
-        strongest = (weights - weights[-1]).argmax(1)
+        strongest = self._lifts(weights).argmax(1)
         claims = []
         for row, event in events:
             position, mark = divmod(row, self._symbols)
+            brief = self._raw and event not in ("revised", "held")  # only a hypothesis is worth a whole image
             claims.append(
                 Claim(
                     term=Term((mark,), position) if row < len(counts) - 1 else Term(),
                     use=self._use,
                     event=event,
-                    weights=weights[row].clip(0, 1),
+                    weights=weights[row, : 0 if brief else None].clip(0, 1),
                     confidence=min(max(float(weights[row, strongest[row]]), 0.0), 1.0),
                     support=float(counts[row, -2]),
                     against=max(float(counts[row, -1] - counts[row, -2]), 0.0),

@@ -1,6 +1,7 @@
 """Turns pixels or embeddings into a few features. It starts at random, and learns from its own learner's loss."""
 
 import math
+from collections import deque
 
 import jax
 import numpy as np
@@ -79,6 +80,7 @@ class Encoder:
 
     def _begin(self) -> None:
         self._numbers: dict[bytes, int] = {}
+        self._latest: deque[tuple[Array, Array]] = deque(maxlen=2)  # a round's targets and candidates
         self._views = np.zeros((0, math.prod(self._shape)), np.float32)
         self._known = np.zeros((0, FEATURES), np.float32)
         mean, self._scale = _mean_and_scale(self._inputs)
@@ -92,6 +94,10 @@ class Encoder:
         return padded((views - self._mean) * self._scale, _BLOCK)
 
     def _number(self, views: Array) -> Array:
+        """(..., size) to each view's row in `_views` and `_known`, which grow to hold it."""
+        for earlier, numbers in self._latest:
+            if earlier is views:
+                return numbers
         flat, before = np.ascontiguousarray(views.reshape(-1, views.shape[-1])), len(self._numbers)
         brief = np.packbits(flat, axis=1) if flat.dtype == bool else flat
         keys = brief.view(f"V{brief.shape[1] * brief.itemsize}").ravel().tolist()
@@ -103,7 +109,8 @@ class Encoder:
             found = np.concatenate([_encode(self._shape, self._trained.vector, block) for block in blocks])
             self._views = np.concatenate([self._views, fresh])
             self._known = np.concatenate([self._known, found[: len(fresh)]])
-        return numbers.reshape(views.shape[:-1])
+        self._latest.append((views, numbers.reshape(views.shape[:-1])))
+        return self._latest[-1][1]
 
 
 def _sums(rows: Array) -> Array:

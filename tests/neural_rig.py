@@ -1,0 +1,49 @@
+"""Two learners of the reference game, driven without the lab."""
+
+import numpy as np
+
+from nursery_lab.core.learner import Setup
+from nursery_lab.core.play import Heard, Outcome, Turn
+from nursery_lab.worlds.dealing import add_distractors, hide_target
+from nursery_lab.worlds.reference import Reference
+
+FEATURES = np.eye(3, dtype=np.float32)[np.indices((3, 3)).reshape(2, -1).T].reshape(9, 6)
+EPISODES, CANDIDATES = 32, 3
+
+
+def learner(kind, shape=(6,), seed=1, limits=None, raw=False, **options):
+    setup = Setup(
+        seed=seed,
+        rounds=1,
+        episodes=EPISODES,
+        script=Reference.script,
+        shapes={"target": shape, "candidates": (CANDIDATES, *shape)},
+        channels={"talk": {"symbols": 6, "length": 2, "max_repeats": 2} | (limits or {})},
+        raw=raw,
+    )
+    return kind(setup, kind.Options(**options))
+
+
+def say(speaker, targets, frozen=False):
+    turn = Turn(
+        verb="speak", role="sender", step=0, episodes=len(targets), observation={"target": targets}, frozen=frozen
+    )
+    return speaker.play(turn)
+
+
+def train(first, second, views, rounds):
+    """Returns the success of the last ten rounds."""
+    rng, successes = np.random.default_rng(0), []
+    for _ in range(rounds):
+        for speaker, listener in ((first, second), (second, first)):
+            targets = rng.integers(len(views), size=EPISODES)
+            rows, place = hide_target(add_distractors(targets[:, None], len(views), CANDIDATES, rng), rng)
+            inbox = (Heard("talk", "sender", say(speaker, views[targets]).public),)
+            seen = {"candidates": views[rows]}
+            turn = Turn(verb="act", role="receiver", step=1, episodes=EPISODES, observation=seen, inbox=inbox)
+            successes.append(listener.play(turn).public == place)
+            speaker.settle(Outcome("sender", {"reward": successes[-1]}))
+            listener.settle(Outcome("receiver", {"reward": successes[-1]}))
+        first.learn()
+        second.learn()
+    return np.mean(successes[-20:])
