@@ -102,7 +102,8 @@ def test_tokens_conform_with_every_option_set():
 
 @pytest.mark.parametrize("kind", [kind for kind in learners.BUILT_IN if kind != "llm"])
 def test_every_built_in_learner_conforms(kind):
-    assert check_learner(kind, settings={"isolation": "inline"})
+    experiment = preset_with("learner", "kind", "self_supervised" if kind == "intrinsic" else kind)
+    assert check_learner(kind, settings={"isolation": "inline"}, experiment=experiment)
 
 
 @pytest.mark.parametrize(("name", "checks", "words"), WORLDS)

@@ -12,7 +12,7 @@ from nursery_lab.channel.edits import donors
 from nursery_lab.core import seeds
 from nursery_lab.core.arrays import Array, digest, is_numeric
 from nursery_lab.core.carrier import Carrier, Ruling
-from nursery_lab.core.edits import Edited
+from nursery_lab.core.edits import OF_A_FORM, Edited
 from nursery_lab.core.play import Reason
 from nursery_lab.lab.conformance import attempts
 from nursery_lab.lab.conformance.results import Breach, Conformance, Inapplicable, calling, judge
@@ -20,7 +20,9 @@ from nursery_lab.lab.conformance.specimen import maker, play_and_analyse, rehear
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.settings import Settings
 
+_DETAILS: dict[str, tuple[str, ...]]
 _DETAILS = {"random": (), "mask": ("position",), "substitute": ("position", "donor"), "reorder": ("position",)}
+_DETAILS |= dict.fromkeys(OF_A_FORM, ())
 _FEW, _SAMPLE = 7, 500
 _SEARCHED_VALUES = 100_000  # in each array of the search for messages
 

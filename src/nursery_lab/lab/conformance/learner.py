@@ -127,7 +127,9 @@ def claims(specimen: _Specimen) -> None:
     world, limits = specimen.experiment.world.tested, specimen.experiment.carriers["talk"].limits
     if catalogue := world.catalogue:
         limits = limits | {name: len(telling_steps(world.script)) * limits[name] for name in limits.keys() & {"length"}}
-        read = [msgspec.structs.replace(claim, weights=catalogue.through_lens(claim.weights)) for claim in stated]
+        # Over pixels, an entry that only records an event may leave out its weights.
+        weighed = (claim for claim in stated if claim.event == "held" or len(claim.weights))
+        read = [msgspec.structs.replace(claim, weights=catalogue.through_lens(claim.weights)) for claim in weighed]
         if flaw := first_flaw(read, Trial(catalogue, 0, {}, {}, choose_thresholds({}, None), limits)):
             cure = "Give the probability of each feature, and count marks and positions from 0."
             raise Breach(f"In its lexicon, {flaw}. {cure}")
