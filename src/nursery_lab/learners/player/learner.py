@@ -11,15 +11,15 @@ from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.lexicon import Claim
-from nursery_lab.core.options import Options
 from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Turn
 from nursery_lab.learners.perceptron import Perceptron, one_hot
 from nursery_lab.learners.player.decision import Decision, decide
 from nursery_lab.learners.player.notebook import Notebook
+from nursery_lab.learners.player.plasticity import PlasticityOptions, declared, plasticity
 from nursery_lab.learners.player.trace import Trace
 
 
-class PlayerOptions(Options):
+class PlayerOptions(PlasticityOptions):
     hidden: int = Field(64, ge=1, le=2048, description="units in each step's network")
     learning_rate: float = Field(0.008, ge=0, le=1, description="Adam's step size; 0 leaves it untrained")
     weight_decay: float = Field(0.0, ge=0, le=1, description="AdamW's")
@@ -51,7 +51,7 @@ class Player(Learner):
     def biases(cls, options: PlayerOptions) -> Sequence[str]:
         apart = "It has a network for each step, so nothing ties what it says to what it understands."
         telling = "It has a bonus for messages that depend on what it knows, whether or not they are heeded."
-        return (apart, telling) if options.informative else (apart,)
+        return (apart, *[telling] * bool(options.informative), *declared(options))
 
     def play(self, turn: Turn) -> Move:
         trace = self._trace(turn)
@@ -125,12 +125,13 @@ class Player(Learner):
     def learn(self) -> Sequence[Claim]:
         options = self.options
         left = max(1 - self.round / options.anneal_rounds, 0)
+        rate = options.learning_rate * plasticity(options, self.round, self.setup.rounds)
         for trace in self.traces.values():
             for step, decision in trace.decisions.items() if trace.rewards is not None else ():
                 sends = self.setup.script[step].sends
                 bonus = options.speaker_entropy if sends else options.listener_entropy
                 gradient = decision.gradient(np.asarray(trace.rewards), bonus * left, options.informative * sends)
-                decision.network.descend(gradient, options.learning_rate, options.weight_decay)
+                decision.network.descend(gradient, rate, options.weight_decay)
         changes = self.notebook.close_round(self.round, self.traces)
         self._begin_round(self.round + 1)
         return changes
