@@ -88,7 +88,8 @@ class Encoder:
 
     def _features(self, outputs: Array) -> Array:
         mean, scale = _mean_and_scale(self._outputs)
-        return (outputs - mean) * (scale * _LENGTH / math.sqrt(FEATURES))
+        features: Array = (outputs - mean) * (scale * _LENGTH / math.sqrt(FEATURES))
+        return features
 
     def _standard(self, views: Array) -> Array:
         return padded((views - self._mean) * self._scale, _BLOCK)
