@@ -86,7 +86,11 @@ class Choosing(World):
         return scene | {"action": public} if step.verb == "act" and public is not None else scene
 
     def settle(self, scene: Arrays) -> Arrays:
+        fields = self.tellable(scene)
+        return {name: fields[name] for name in ("success", *self.told["sender"])}
+
+    def tellable(self, scene: Arrays) -> Arrays:
+        """The outcome fields from which those that are told are taken."""
         success = scene["action"] == scene["target"]
         fields = {"success": success, "reward": success.astype(np.float32)}
-        fields |= {name: scene[name].astype(np.int32) for name in ("target", "action")}
-        return {name: fields[name] for name in ("success", *self.told["sender"])}
+        return fields | {name: scene[name].astype(np.int32) for name in ("target", "action")}

@@ -1,15 +1,16 @@
 """The reference game: one seat sees a target, and the other must pick it out."""
 
-from typing import ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from nursery_lab.core.arrays import Array
+from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import Options
+from nursery_lab.core.play import NOTHING, Step
 from nursery_lab.core.world import MOST_CANDIDATES, Deal
-from nursery_lab.worlds.choosing import Choosing, Distractors, Told
+from nursery_lab.worlds.choosing import Choosing, Distractors
 from nursery_lab.worlds.dealing import skewed_scenes, zipf
 from nursery_lab.worlds.sources import SourceOptions, provenance_of, stock_from
 
@@ -19,7 +20,16 @@ _MOST_SKEWED = 4096
 class ReferenceOptions(SourceOptions):
     candidates: int = Field(5, ge=2, le=MOST_CANDIDATES, description="objects that the receiver chooses from")
     distractors: Distractors = Field("random", description='or "hard": those most like the target')
-    outcome: Told = Field(["reward"], description="what both seats are told after each episode")
+    outcome: list[Literal["reward", "success", "target", "action", "picked"]] = Field(
+        ["reward"], description="what both seats are told after each episode"
+    )
+    door: Literal["open", "closed"] = Field("open", description='or "closed": no seat is told reward or success')
+    reward: Literal["task", "noise"] = Field("task", description='or "noise": a coin decides what seats are told')
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tell_nothing_unasked(cls, values: Any) -> Any:
+        return {"outcome": [], **values} if values.get("door") == "closed" else values
 
 
 class Reference(Choosing):
@@ -37,11 +47,39 @@ class Reference(Choosing):
             raise BadInput(f"world.skew needs random distractors and at most {_MOST_SKEWED:,} objects. Remove it.")
         if options.distractors == "hard":
             self.make_hard(rng)
+        if options.door == "closed":
+            self.readings += ("closed_door",)
+        self._noise = options.reward == "noise"
+        if self._noise:
+            self.biases += ("The reward and success worked out for the learners are noise: a coin for each episode.",)
+            if {"reward", "success"} & {*options.outcome}:
+                self.provenance = "control"
+
+    def deal(self, state: Arrays, episodes: int, wanted: Deal, rng: np.random.Generator) -> Arrays:
+        scene = super().deal(state, episodes, wanted, rng)
+        # Spawning draws nothing from `rng`, so scenes and edits are those of the same run without noise.
+        return scene | {"coin": rng.spawn(1)[0].random(len(scene["target"])) < 0.5} if self._noise else scene
 
     def distractors(self, targets: Array, wanted: Deal, rng: np.random.Generator) -> Array:
         if self._frequencies is None or wanted != Deal():  # tests give every object its turn
             return super().distractors(targets, wanted, rng)
         return skewed_scenes(self._frequencies, len(targets), self._candidates, rng)
+
+    def tellable(self, scene: Arrays) -> Arrays:
+        if "picked" not in self.told["sender"]:
+            return super().tellable(scene)
+        candidates, picks = self.observe(scene, Step("act", "receiver"))["candidates"], scene["action"]
+        picked = candidates[np.arange(len(picks)), picks]
+        picked[picks == NOTHING] = 0
+        return super().tellable(scene) | {"picked": picked}
+
+    def settle(self, scene: Arrays) -> Arrays:
+        """Under noise, `success` alone stays true, for the analysis. A seat's share is always its role's own field."""
+        fields = super().settle(scene)
+        if not self._noise:
+            return fields
+        coin = scene["coin"]
+        return fields | {"reward": coin.astype(np.float32)} | {f"success.{role}": coin for role in self.roles}
 
 
 def _check_pools(options: ReferenceOptions, held_out: Array) -> None:
