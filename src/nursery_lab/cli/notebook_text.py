@@ -47,6 +47,7 @@ def _labelled(record: Mapping[str, str], indent: str) -> Iterator[str]:
 def _standing(page: Page) -> str:
     notes = [f"{page.seeds} seed{'s' * (page.seeds != 1)}"] if page.seeds else []
     notes += [page.stage] if page.stage in ("pilot", "replication") else []
+    notes += [one_line(f"{', '.join(page.not_run):.60} not run")] if page.not_run else []
     notes += [] if page.this_version else ["another version"]
     return (
         _words(page.state) + (", unqualified" if page.unqualified else "") + (f" ({', '.join(notes)})" if notes else "")

@@ -100,6 +100,7 @@ def _estimate_lines(found: "Estimate") -> Iterator[str]:
     for name, cost in found.conditions.items():
         figures = f"{_cost(cost.seconds, cost.bytes)} a run, " if cost.seconds and cost.bytes else ""
         yield f"  {name}: {figures}{cost.note}"
+    yield from (f"  {name}: not run, as {why}" for name, why in found.not_run.items())
     if found.seconds and found.bytes:
         yield f"Estimate: {_cost(found.seconds, found.bytes)}, at one run at a time. More workers shorten the time."
     yield from (f"Warning: {warning}" for warning in found.warnings)

@@ -58,6 +58,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     """The `data` of an amendment, as JSON.
 
     design: a digest of the conditions and rules as they were given, by which a shipped study is recognised.
+    not_run: the conditions that were given but left out, and why. `rules` holds no claim about them.
     """
 
     name: str
@@ -73,6 +74,7 @@ class Plan(msgspec.Struct, frozen=True, kw_only=True):
     anchor: dict[str, Any]
     design: str
     warnings: list[str]
+    not_run: dict[str, str] = {}
 
     @property
     def seed_range(self) -> range:

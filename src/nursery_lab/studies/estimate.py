@@ -45,6 +45,7 @@ class Estimate(msgspec.Struct, frozen=True, kw_only=True):
     bytes: int | None
     conditions: dict[str, Cost]
     warnings: list[str]
+    not_run: dict[str, str]
 
 
 def estimate(draft: Draft, tell: Tell) -> Estimate:
@@ -65,6 +66,7 @@ def estimate(draft: Draft, tell: Tell) -> Estimate:
         bytes=plan.seeds * sum(sizes) if len(sizes) == len(costs) else None,
         conditions=costs,
         warnings=plan.warnings,
+        not_run=plan.not_run,
     )
 
 

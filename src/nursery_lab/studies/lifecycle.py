@@ -69,6 +69,8 @@ def begin(draft: Draft, out: Path | None, means: Means) -> Study:
     lacking = unqualified(planned.plan, str(signer.key))
     for warning in planned.plan.warnings:
         means.tell(f"Warning: {warning}")
+    for name, why in planned.plan.not_run.items():
+        means.tell(f"{name} will not be run: {why}. To name one, give --set learner.profile=mine.toml.")
     with means.executor(planned.plan) as execute, _holding(folder, new=True):
         choose_folder(folder, "")  # another command may have filled it meanwhile
         return _play(folder, signer, origin, lambda log: log.register(planned, lacking), execute, means.tell)

@@ -58,6 +58,7 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     seeds: int | None = None
     primary: str | None = None
     unqualified: tuple[str, ...] = ()
+    not_run: dict[str, str] = {}
     record: dict[str, str] = {}
     runs: list[RunRecord] = []
     checks: tuple[CheckRow, ...] = ()
@@ -153,6 +154,7 @@ def _read(page: Page, folder: Path, log: StudyLog, found: Verification, in_full:
         seeds=log.plan.seeds,
         primary=outcome.primary or None,
         unqualified=outcome.unqualified,
+        not_run=outcome.not_run,
         record=outcome.record,
         runs=[_run(folder, log, run) for run in outcome.runs] if in_full else [],
         checks=outcome.checks if in_full else (),

@@ -20,6 +20,7 @@ from nursery_lab.lab.secrets import refuse_secrets
 from nursery_lab.records.study_entries import Condition, Plan, seeds_of
 from nursery_lab.studies.comparisons import comparison_warnings, setting_of
 from nursery_lab.studies.executors.jobs import rebuild
+from nursery_lab.studies.model_conditions import seats_a_model, testable
 from nursery_lab.studies.rule_checks import check_measures, check_rules
 from nursery_lab.studies.study_file import Draft, open_file
 
@@ -40,11 +41,13 @@ def plan_study(draft: Draft, folder: Path) -> Planned:
     check_anchoring(draft.anchor)
     seed, warnings = seeds_of(draft.file.stage, 1)[0], list(_overridden(draft))
     resolver = _Resolver(draft, seed, folder)
-    for name in draft.conditions:  # all the quick checks come before the first slow one
+    played = _played(draft)
+    rules = testable(draft.rules, played, draft.not_run)
+    for name in played:  # all the quick checks come before the first slow one
         with _naming(draft, name):
             warnings += check_measures(draft, name, resolver.build(name))
     conditions = {}
-    for name in draft.conditions:
+    for name in played:
         with _naming(draft, name):
             conditions[name] = resolver.resolve(name)
     file = draft.file
@@ -56,16 +59,26 @@ def plan_study(draft: Draft, folder: Path) -> Planned:
         seeds=draft.seeds,
         primary="" if file.check else file.primary,
         alpha=file.alpha,
-        rules=[rule.model_dump(mode="json") for rule in draft.rules],
+        rules=[rule.model_dump(mode="json") for rule in rules],
         conditions=conditions,
         check=file.check,
         anchor=draft.anchor.model_dump(mode="json"),
         design=draft.design(),
-        warnings=[*warnings, *([] if file.check else comparison_warnings(conditions, draft.rules))],
+        warnings=[*warnings, *([] if file.check else comparison_warnings(conditions, rules))],
+        not_run=draft.not_run,
     )
     if len(stored := msgspec.json.encode(plan)) > _MOST_PLAN_BYTES:
         raise BadInput(f"The plan is larger than the limit of {PIECE_BYTES >> 20} MB. Use fewer conditions.")
     return Planned(msgspec.json.decode(stored, type=Plan), resolver.blobs)
+
+
+def _played(draft: Draft) -> list[str]:
+    for name in draft.file.needs_model:
+        if not seats_a_model(draft.settings(name).values):
+            raise BadInput(f'{draft.name}: needs_model names {name}, which seats none. Give it learner.kind = "llm".')
+    if not (played := [name for name in draft.conditions if name not in draft.not_run]):
+        raise BadInput(f"{draft.name}: every condition needs a model. Give one, as --set learner.profile=mine.toml.")
+    return played
 
 
 @contextmanager

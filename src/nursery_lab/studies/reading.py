@@ -59,6 +59,7 @@ def read_outcome(log: StudyLog, found: Verification) -> StudyOutcome:
         warnings=(*plan.warnings, *_warnings(log)),
         unqualified=tuple(registration.unqualified),
         record=_record(log, found),
+        not_run=plan.not_run,
     )
 
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _PASSED_ON = (
     "name", "title", "hypothesis", "stage", "primary", "sealed", "runs", "checks", "unqualified", "amendments",
-    "warnings",
+    "warnings", "not_run",
 )  # fmt: skip
 
 
@@ -27,6 +27,7 @@ class StudyResult(msgspec.Struct, frozen=True, kw_only=True):
 
     ok: it is sealed, its evidence holds, every run is valid and every check passed. The hypothesis may still fail.
     reason: why it is not sealed. problems: where the run folders do not bear the study's log out.
+    not_run: the conditions that the plan left out, and why.
     """
 
     ok: bool
@@ -46,6 +47,7 @@ class StudyResult(msgspec.Struct, frozen=True, kw_only=True):
     unqualified: tuple[str, ...]
     amendments: tuple[str, ...]
     warnings: tuple[str, ...]
+    not_run: dict[str, str]
     problems: list[str]
     key: str
 

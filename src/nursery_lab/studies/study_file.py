@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from hashlib import sha256
 from itertools import product
 from pathlib import Path
@@ -16,6 +17,7 @@ from nursery_lab.core.options import File, Options, parse, suggestion
 from nursery_lab.lab.anchoring_options import AnchorOptions
 from nursery_lab.lab.settings import Settings, presets, read_settings
 from nursery_lab.records.study_entries import MOST_CONDITIONS, MOST_NAME, MOST_RUNS, Check, Stage
+from nursery_lab.studies import model_conditions
 from nursery_lab.studies.programme import QUESTIONS
 from nursery_lab.studies.rules import Rule
 
@@ -23,7 +25,7 @@ SOLE_CONDITION = "base"
 
 _SHIPPED = Path(__file__).with_name("shipped")
 _MOST_DEPTH = 8
-_NOT_FOR_CHECKS = ("primary", "alpha", "rule")
+_NOT_FOR_CHECKS = ("primary", "alpha", "rule", "needs_model")
 _NOT_FOR_FIXED_CHECKS = ("experiment", "set", "conditions", "grid")
 
 
@@ -43,6 +45,7 @@ class StudyFile(Options):
     check: Check | None = None
     conditions: dict[str, dict[str, Any]] = {}
     grid: dict[str, Any] = {}
+    needs_model: list[str] = []
     rule: list[dict[str, Any]] = Field([], max_length=100)
     full: dict[str, Any] = {}
     anchor: dict[str, Any] = {}
@@ -67,11 +70,36 @@ class Draft:
     conditions: dict[str, dict[str, Any]]
 
     def settings(self, condition: str) -> Settings:
+        return self._settings(condition, self.shared | self.typed)
+
+    @cached_property
+    def not_run(self) -> dict[str, str]:
+        """The conditions that are left out, and why."""
+        return {
+            name: model_conditions.why_not_run(name, self.rules, self.conditions)
+            for name in self.file.needs_model
+            if not model_conditions.names_a_model(self.settings(name).values)
+        }
+
+    @cached_property
+    def _seats_a_model(self) -> bool:
+        common = self.shared | self.typed
+        return any(model_conditions.seats_a_model(self._read(common | own).values) for own in self.conditions.values())
+
+    def _settings(self, condition: str, common: dict[str, Any]) -> Settings:
+        """Where some conditions seat a model, its settings do not trouble the others."""
+        own, plain = self.conditions[condition], model_conditions.without_model_settings(common)
+        whole = self._read(common | own)
+        if plain == common or model_conditions.takes_model_settings(whole.values) or not self._seats_a_model:
+            return whole
+        return self._read(plain | own)
+
+    def _read(self, settings: dict[str, Any]) -> Settings:
         beside = self.home / Path(self.file.experiment).expanduser()
         experiment = self.file.experiment if self.file.experiment in presets() and not beside.is_file() else beside
         if isinstance(experiment, str) and Path(experiment).is_file():  # it would be taken for the preset
             raise BadInput(f"experiment is the preset {experiment}, but there is a file of that name here. Rename it.")
-        return read_settings(experiment, self.shared | self.typed | self.conditions[condition])
+        return read_settings(experiment, settings)
 
     def home_of(self, condition: str, key: str, experiment: Settings) -> Path:
         """A path is relative to wherever it was written."""
@@ -81,9 +109,10 @@ class Draft:
         return experiment.home
 
     def design(self) -> str:
-        """A digest of what is tested and how it is judged: not of the title, the stage or the number of seeds."""
+        """A digest of what is tested and how it is judged: not of the title, the stage, the seeds or the model."""
         file, rules = self.file, [rule.model_dump(exclude_defaults=True) for rule in self.rules]
-        conditions = {name: self.settings(name).values for name in self.conditions}
+        common = model_conditions.without_the_server(self.shared | self.typed)
+        conditions = {name: self._settings(name, common).values for name in self.conditions}
         whole = json.dumps([file.check, file.primary, file.alpha, rules, conditions], sort_keys=True, default=repr)
         return sha256(whole.encode()).hexdigest()
 
@@ -136,6 +165,8 @@ def _draft(path: Path, values: dict[str, Any], seeds: int | None, full: bool, ty
     conditions = _conditions(file)
     if count * len(conditions) > MOST_RUNS:
         raise BadInput(f"it has {count * len(conditions):,} runs, and the limit is {MOST_RUNS:,}. Split it.")
+    for name in (name for name in file.needs_model if name not in conditions):
+        raise BadInput(f"needs_model names {name!r:.60}, which is not a condition. {suggestion(name, conditions)}")
     shared = _flat(file.set) | (_flat(larger.set) if full else {})
     if any("seed" in settings for settings in (shared, typed, *conditions.values())):
         raise BadInput("seed cannot be set, since every condition plays the same seeds. Give their number as seeds.")

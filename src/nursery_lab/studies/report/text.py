@@ -23,7 +23,7 @@ def lines(outcome: StudyOutcome, summary: Summary) -> Iterable[str]:
         list(_cases(outcome) if outcome.checks else _conditions(outcome, summary)),
         list(_claims(summary)),
         [*_left_out(summary), *_notices(outcome)],
-        [summary.sentence],
+        [plain(summary.sentence)],
     ]
     # ASCII signs, since the terminal may have no others.
     text = "\n\n".join("\n".join(part) for part in parts if part)
@@ -40,6 +40,7 @@ def _conditions(outcome: StudyOutcome, summary: Summary) -> Iterator[str]:
         mean = one.measures.get(outcome.primary)
         estimate = [amount(mean.mean), span(mean.low, mean.high)] if mean else [NOTHING, NOTHING]
         rows.append([name, one.track or NOTHING, f"{one.counted} of {one.planned}", *estimate, amount(one.chance)])
+    rows += [[name, NOTHING, "not run", NOTHING, NOTHING, NOTHING] for name in list(outcome.not_run)[:_MOST]]
     yield from _aligned(rows)
     yield from _more(list(summary.conditions), _MOST, "conditions")
 

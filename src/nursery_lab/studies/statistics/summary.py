@@ -13,6 +13,8 @@ from nursery_lab.studies.statistics.wording import counted
 
 Decision = Literal["supported", "not_supported", "inconclusive"]
 
+_MOST_NAMED = 2
+
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
     """There is no decision where there is no rule, or the study is unfinished."""
@@ -40,6 +42,7 @@ def summarise(outcome: StudyOutcome) -> Summary:
     else:
         sentence = f"There is no decision: the study {'states no claim' if outcome.runs else 'holds no runs'}."
     sentence += _losses(conditions, claims, decision)
+    sentence += _absences(outcome)
     return Summary(conditions=conditions, claims=claims, decision=decision, sentence=sentence)
 
 
@@ -72,6 +75,11 @@ def _part(some: int, whole: int, noun: str) -> str:
     if some < whole:
         return f"{some:,} of its {whole:,} {noun}s"
     return {1: f"its one {noun}", 2: f"both its {noun}s"}.get(whole, f"all {whole:,} of its {noun}s")
+
+
+def _absences(outcome: StudyOutcome) -> str:
+    told = [f" The condition {name} was not run: {why}." for name, why in outcome.not_run.items()]
+    return "".join(told) if len(told) <= _MOST_NAMED else f" {len(told):,} conditions were not run."
 
 
 def _losses(conditions: dict[str, ConditionSummary], claims: tuple[Claim, ...], decision: Decision | None) -> str:
