@@ -7,8 +7,11 @@ from rig import nursery, planted
 from nursery_lab import BadInput, channel, check_carrier, check_learner, check_world, learners, worlds
 from nursery_lab.lab.settings import presets, read_settings
 
+CLOSED_DOOR = {"world.door": "closed", "world.outcome": ["picked"]}
+NEEDS = {"intrinsic": CLOSED_DOOR, "self_supervised": CLOSED_DOOR, "joint": {"world.outcome": ["target"]}}
 WORLDS = [
     ("HeardByLetters", "declarations", "a tuple of roles"),
+    ("Unheard", "declarations", "No message in its script is heard"),
     ("Unbuildable", "declarations", "KeyError"),
     ("NumpyChance", "declarations", "Give a Python float"),
     ("Shapeless", "declarations", "Set script and shapes"),
@@ -94,6 +97,10 @@ def test_every_built_in_carrier_conforms(kind):
     assert check_carrier(kind, experiment=preset_with("channel", "carrier", kind))
 
 
+def test_an_actor_whom_nobody_hears_is_allowed_beside_a_pair():
+    assert check_world("shared_world", settings={"world.control": True}, experiment="terminal")
+
+
 def test_tokens_conform_with_every_option_set():
     options = {"min_length": 1, "max_repeats": 1, "cost": 0.1, "noise": 0.1}
     found = check_carrier("tokens", settings={f"channel.{key}": value for key, value in options.items()})
@@ -102,8 +109,7 @@ def test_tokens_conform_with_every_option_set():
 
 @pytest.mark.parametrize("kind", [kind for kind in learners.BUILT_IN if kind != "llm"])
 def test_every_built_in_learner_conforms(kind):
-    experiment = preset_with("learner", "kind", "self_supervised" if kind == "intrinsic" else kind)
-    assert check_learner(kind, settings={"isolation": "inline"}, experiment=experiment)
+    assert check_learner(kind, settings={"isolation": "inline"} | NEEDS.get(kind, {}))
 
 
 @pytest.mark.parametrize(("name", "checks", "words"), WORLDS)

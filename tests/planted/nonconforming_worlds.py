@@ -11,6 +11,10 @@ class HeardByLetters(Reference):
     script = (Step("speak", "sender", heard_by="receiver"), Step("act", "receiver"), Step("settle"))
 
 
+class Unheard(Reference):
+    script = (Step("speak", "sender"), Step("act", "receiver"), Step("settle"))
+
+
 class Unbuildable(Reference):
     def __init__(self, options, rng):
         print("building")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
+from nursery_lab.analysis.result import Result
 from nursery_lab.core import kinds
 from nursery_lab.core.options import parse
 from nursery_lab.engine.babysitter.options import Monitor
@@ -54,7 +55,12 @@ def play_and_analyse(experiment: Experiment) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         cure = "What it declares goes into the evidence: use Python's own numbers and strings there."
         calling("A short run", cure, play, experiment, Path(scratch), lambda _: None)
-        with examine(Path(scratch)) as (_, analysis):
-            result = analysis.result
+        cure = "Findings need the catalogue's kind of scene, and messages that are (episodes, length) integers."
+        result = calling("The analysis of a short run", cure, _analysed, Path(scratch))
     if result.disposition != "valid":
         raise Breach(f"A short run between random players was {result.disposition}: {result.reason}. Mend that.")
+
+
+def _analysed(folder: Path) -> Result:
+    with examine(folder) as (_, analysis):
+        return analysis.result

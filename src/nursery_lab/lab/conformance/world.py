@@ -85,10 +85,12 @@ def _undeclared(world: World) -> Iterator[str]:
             yield f"Step {number} has the verb {step.verb!r}. Choose from: {', '.join(get_args(Verb))}."
         if step.verb != "settle" and not step.role:
             yield f"Step {number} has no role. Name the role that moves."
-        if step.sends and not (isinstance(step.heard_by, tuple) and step.heard_by):
+        if step.sends and not isinstance(step.heard_by, tuple):
             yield f'Step {number} has heard_by={step.heard_by!r}. Give a tuple of roles, such as ("receiver",).'
         if step.sends and step.channel not in ("talk", *world.channels):
             yield f"Step {number} uses the channel {step.channel!r}, which does not exist. Add it to channels."
+    if not any(step.sends and step.heard_by for step in world.script):
+        yield "No message in its script is heard. Give a speak step heard_by."
     if world.reverses and len(world.roles) != 2:
         yield f"Its {len(world.roles)} roles cannot change seats, as two can. Set reverses = False."
     if world.provenance not in get_args(Provenance):
