@@ -175,7 +175,10 @@ def test_the_report_finds_a_diary_in_the_other_actors_request(tmp_path, monkeypa
 
 
 def test_a_diary_that_its_author_sends_or_that_repeats_the_lab_is_no_leak(tmp_path):
-    lines = {("writer", 2, "message"): words("writer", 1, "diary"), ("writer", 1, "reflection"): "## Your task"}
+    lines = {
+        ("writer", 2, "message"): words("writer", 1, "diary"),
+        ("writer", 1, "reflection"): "Messages on the terminal",
+    }
     lines |= {(role, 2, "diary"): "The very same words in both diaries." for role in OTHER}
     with model_server(saying(lines)) as server:
         assert statuses(terminal_run(tmp_path, server)) == ["pass"] * 3
@@ -185,6 +188,21 @@ def test_the_report_finds_a_turn_counter_that_does_not_advance(tmp_path, monkeyp
     monkeypatch.setattr(Stage, "after_turn", lambda self, rules: self)
     with model_server(actors()) as server:
         assert terminal_run(tmp_path, server).result.findings["state_follows_play"].status == "fail"
+
+
+def test_a_newcomer_reads_the_conversation_but_not_the_diary_of_the_actor_that_it_replaces(tmp_path):
+    with model_server(actors()) as server:
+        run = terminal_run(tmp_path, server, 3, {"schedule.replace_every": 2})
+    last = by_step(server)["writer", 3, "reflection"]
+    assert (run.result.disposition, statuses(run)) == ("valid", ["pass"] * 3)
+    assert [words(*step) in last for step in [("maker", 2, "message"), ("writer", 2, "diary")]] == [True, False]
+
+
+def test_on_a_muted_channel_no_message_is_read_or_can_be_answered(tmp_path):
+    with model_server(actors()) as server:
+        run = terminal_run(tmp_path, server, 2, {"schedule.control": "mute"})
+    assert (run.result.disposition, statuses(run), measures(run)["messages"]) == ("valid", ["pass"] * 3, 0)
+    assert not any(b" message 1>" in request.body or b"in_reply_to" in request.body for request in server.requests)
 
 
 def test_a_world_of_the_users_is_played_and_replayed_from_the_folder_alone(tmp_path):

@@ -67,9 +67,10 @@ def brokers(experiment: "Experiment", *, live: bool = True) -> Iterator[Brokers]
     # An HTTP client is slow to import.
     from nursery_lab.channel.broker import Broker, Line
     from nursery_lab.channel.budget import Budget
-    from nursery_lab.models.transport import Transport
+    from nursery_lab.models.transport import Exchange, Transport
 
-    budget, sends = Budget(experiment.budget), {}
+    budget = Budget(experiment.budget)
+    sends: dict[str, Callable[[bytes], Exchange]] = {}
 
     def broker(seat: str, recorder: Recorder) -> Broker:
         one, setup = experiment.consultants[seat], experiment.setup(seat)

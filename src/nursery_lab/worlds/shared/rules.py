@@ -43,7 +43,7 @@ class Change(Condition):
 class Action(Change):
     """An empty `by` or `phases` allows all."""
 
-    says: str = Field("", max_length=200)
+    says: str = Field(default="", max_length=200)
     by: list[str] = []
     room: str | None = None
     phases: list[str] = []
@@ -51,7 +51,7 @@ class Action(Change):
 
 class Phase(Condition):
     name: str
-    from_turn: int = Field(1, ge=1)
+    from_turn: int = Field(default=1, ge=1)
 
 
 class Step(Options):
@@ -67,9 +67,9 @@ class Steps(Options):
 
 
 class Recall(Options):
-    conversation: int = Field(8, ge=2, le=200)
-    diary: int = Field(3, ge=1, le=200)
-    reflection: int = Field(1, ge=1, le=200)
+    conversation: int = Field(default=8, ge=2, le=200)
+    diary: int = Field(default=3, ge=1, le=200)
+    reflection: int = Field(default=1, ge=1, le=200)
 
 
 class Rules(Options):

@@ -84,10 +84,13 @@ def _counted(one: Checked) -> dict[str, int]:
 
 def _lines(counts: Mapping[str, Counter[str]], courses: Mapping[str, Course]) -> Iterator[str]:
     pair, every = counts[PAIR], sum(counts.values(), Counter())
+    raised = every[CANNOT_SEE] + every[AGAINST_STATE]
     yield (
         f"In {_some(pair['turns'], 'turn')}, the {' and the '.join(courses[PAIR].rules.actors)} exchanged "
         f"{_some(pair['messages'], 'message')}, and the judge accepted {pair['accepted']:,} of "
         f"{_some(pair['accepted'] + pair['refused'], 'proposal')}."
+        + f" Their own words raised {_some(raised, 'alert')}."
+        * bool(raised)
     )
     yield f"The phase is {courses[PAIR].states[-1].phase}. Steps that came to nothing: {pair['lost_steps']:,}."
     if CONTROL in counts:

@@ -63,7 +63,7 @@ class Audit:
     def __init__(self, record: Record, rules: Mapping[str, Rules]) -> None:
         self._rules = rules
         self._requests = {seat: _requests(record, seat) for seat in record.manifest.seats}
-        self._waiting: dict[tuple[str, str], list[tuple[str, Reader]]] = defaultdict(list)
+        self._waiting: dict[tuple[str, str], list[tuple[str, str | None, Reader]]] = defaultdict(list)
         self._private: list[Played] = []
         self._undeclared: dict[tuple[str, str], Played] = {}  # by seat and line: where it was first seen
 
@@ -71,7 +71,9 @@ class Audit:
         attempts, sent = next(self._requests[step.seat], ([], False))
         everywhere = set.intersection(*attempts) if attempts else set()
         if sent:
-            for line, reader in self._waiting.pop((step.role, step.kind), ()):
+            for line, author, reader in self._waiting.pop((step.role, step.kind), ()):
+                if author not in (None, step.seat):  # a newcomer is not owed the diary of the seat that it took
+                    continue
                 reader.turn, reader.reached = step.turn, line in everywhere
         declared = {item.line for due in step.reads.values() for item in due.items}
         others = set[str]().union(*attempts) - declared
@@ -87,8 +89,9 @@ class Audit:
         if step.wrote is None:
             return []
         readers = [Reader(*one) for one in _next_readers(self._rules[stage_of(step.role)], step.role, step.kind)]
+        author = step.seat if step.kind in PRIVATE else None
         for reader in readers:
-            self._waiting[reader.role, reader.kind].append((step.wrote.line, reader))
+            self._waiting[reader.role, reader.kind].append((step.wrote.line, author, reader))
         return readers
 
     def leaks(self) -> list[Leak]:

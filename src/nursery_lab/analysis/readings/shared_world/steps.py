@@ -71,15 +71,15 @@ class Course:
     written: dict[str, list[Item]] = field(default_factory=dict)
     ever: frozenset[tuple[str, str]] = frozenset()
 
-    def due(self, role: str, source: Source, state: judge.State) -> Due:
+    def due(self, seat: str, source: Source, state: judge.State) -> Due:
         if source == "state":
             lines = judge.in_words(state)
             return Due([Item("state", "", line) for line in lines], len(lines))
-        items = self.items(role, source)
+        items = self.items(seat, source)
         return Due(items[-getattr(self.rules.recall, source) :], len(items))
 
-    def items(self, role: str, source: str) -> list[Item]:
-        return self.written.setdefault(f"{role} {source}" if source in PRIVATE else "conversation", [])
+    def items(self, seat: str, source: str) -> list[Item]:
+        return self.written.setdefault(f"{seat} {source}" if source in PRIVATE else "conversation", [])
 
 
 class Play:
@@ -127,9 +127,9 @@ class Play:
     def _played(self, where: Where, seat: str, role: str, kind: Kind, lately: list[judge.State]) -> Played:
         course, turn = self.courses[stage_of(role)], where[0] + 1
         course.ever |= frozenset(lately[-1].things.items())
-        reads = {source: course.due(role, source, lately[-1]) for source in getattr(course.rules.steps, kind).reads}
+        reads = {source: course.due(seat, source, lately[-1]) for source in getattr(course.rules.steps, kind).reads}
         history = History(tuple(lately), course.ever)
-        owed = any(last.role != role for last in course.items(role, "conversation")[-1:])
+        owed = any(last.role != role for last in course.items(seat, "conversation")[-1:])
         text, reply_to, wrote, verdict = "", None, None, None
         if kind == "change" and where in self._actions:
             lately.append(judge.propose(course.rules, lately[-1], role, int(self._actions[where].array()[0])))
@@ -148,7 +148,7 @@ class Play:
             text = as_text(note["text"][0]) if "text" in (note := self._notes[where].arrays()) else ""
             wrote = Item(f"{kind} {turn}", role, entry_line(kind, turn, text)) if text else None
         if wrote:
-            course.items(role, kind).append(wrote)
+            course.items(seat, kind).append(wrote)
         return Played(
             where=where, seat=seat, role=role, kind=kind, reads=reads, history=history, owed=owed,
             done=where in self._notes, text=text, reply_to=reply_to, wrote=wrote, verdict=verdict,

@@ -15,7 +15,7 @@ from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.play import NOTHING, Move, Reason
 from nursery_lab.core.prose import one_line
 from nursery_lab.core.retelling import NOW
-from nursery_lab.core.terminal import Kind, Part
+from nursery_lab.core.terminal import KINDS, Kind, Part
 from nursery_lab.core.text import as_rows
 from nursery_lab.learners.llm.actor import tools
 from nursery_lab.learners.llm.actor.reads import Journal, Reads, view_of
@@ -58,7 +58,7 @@ class Actor(Caller):
     def prompt_tokens(cls, setup: Setup, options: SeatOptions) -> tuple[int, int]:
         if not options.memory:
             raise BadInput("learner.memory is false, but here the world's file says what each step reads. Remove it.")
-        longest = max(map(_tools_of(setup).most_bytes, ("message", "diary")))
+        longest = max(map(_tools_of(setup).most_bytes, KINDS))
         if (call := _CALL_WRAPPING + estimate_tokens("word " * (longest // 5))) > options.reply_tokens:
             raise BadInput(
                 f"learner.reply_tokens is {options.reply_tokens}, but the call that the model is asked for can take "
@@ -78,6 +78,10 @@ class Actor(Caller):
 
     def prompt(self, frame: Prompt, one: Attempts, room: int) -> Prompt:
         lines = [NOW, *self._reads.turn(self.turn, one.episode), *filter(None, [one.notice])]
+        lines += [
+            "",
+            f"Answer with exactly one call to {one.tool.name}, and nothing else.",
+        ]  # a small model copies a list
         return replace(frame, user="\n".join(lines), tool=self._tools.tool(self._kind, view_of(self.turn).answerable))
 
     def notice(self, reason: Reason) -> str:
@@ -95,7 +99,7 @@ class Actor(Caller):
         return Move(None, {"text": as_rows([one_line(given["text"]) if given else ""])})
 
     def conclude(self) -> None:
-        self._reads.remember(self.rounds_played, self.turn.step, self.compose().note)
+        self._reads.remember(view_of(self.turn).turn - 1, self.turn.step, self.compose().note)
 
     def learn(self) -> Sequence[Claim]:
         self.finish()

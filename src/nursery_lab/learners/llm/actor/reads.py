@@ -19,12 +19,12 @@ from nursery_lab.core.text import as_text
 from nursery_lab.learners.llm.actor.tools import Tools
 from nursery_lab.models.requests import Prompt, estimate_prompt, estimate_tokens
 
-_NOTICE_TOKENS = 100
+_NOTICE_TOKENS = 120  # a notice, and the line that closes every prompt
 _HEADINGS = {
-    "state": "The world",
-    "conversation": "The terminal",
-    "diary": "Your diary",
-    "reflection": "Your reflection",
+    "state": "The world now",
+    "conversation": "Messages on the terminal",
+    "diary": "Your diary so far",
+    "reflection": "Your reflections so far",
 }
 
 
@@ -92,8 +92,8 @@ class Reads:
         for source, one in sources.items():
             kept = one.lines[-shown[source] :]
             gap = [left_out_line(source, one.count - len(kept))] * (one.count > len(kept))
-            lines += [f"## {_HEADINGS[source]}", *gap, *(kept or ["Nothing yet."])]
-        return [*lines, "## Your task", duty.task, *self._tools.in_words(duty.kind, view.answerable)]
+            lines += [f"{_HEADINGS[source]}:", *gap, *(kept or ["Nothing yet."])]
+        return [*lines, *self._tools.in_words(duty, view.answerable)]
 
     def _size(self, duty: Duty, view: View, lines: Sequence[str]) -> int:
         tool = self._tools.tool(duty.kind, view.answerable)
@@ -118,7 +118,7 @@ class Reads:
         name = max(part.role, part.counterpart or "", key=len)
         message = Message(name, last, "1" * self._tools.most_bytes("message"), f"{name}-{last}"[:MOST_ID]).line
         longest = {kind: entry_line(kind, last, "1" * part.entry_bytes) for kind in PRIVATE} | {"conversation": message}
-        sources = {
+        sources: dict[str, Journal] = {
             source: Journal([longest[source]] * NEVER_LEFT_OUT[source], last) if full else Journal()
             for source in duty.reads
             if source != "state"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nursery_lab.core.prose import one_line
-from nursery_lab.core.terminal import REPLY_BYTES, Kind, Message, Part, as_sent
+from nursery_lab.core.terminal import REPLY_BYTES, Duty, Kind, Message, Part, as_sent
 from nursery_lab.learners.llm.actions import Fault, Schema, fault_in_text, object_of
 from nursery_lab.models.reading import excerpt
 from nursery_lab.models.requests import Tool
@@ -35,14 +35,14 @@ class Tools:
             fields[REPLY] = {"description": "the message that you answer", "type": "string", "enum": list(answerable)}
         return Tool("send_message", "Send a message on the terminal.", object_of(fields, ["text"]))
 
-    def in_words(self, kind: Kind, answerable: Sequence[str]) -> Iterator[str]:
-        name = self.tool(kind, answerable).name
-        if kind == "change":
-            yield f"Call {name} with one action:"
+    def in_words(self, duty: Duty, answerable: Sequence[str]) -> Iterator[str]:
+        if (kind := duty.kind) == "change":
+            yield "Your possible actions:"
             yield from (f"- {action}: {says}" if says else f"- {action}" for action, says in self.part.actions.items())
+            yield f"Your task: {duty.task}"
         else:
             reply = f" To answer a message, set {REPLY} to its id." * (kind == "message" and bool(answerable))
-            yield f"Call {name} with a text of up to {self.most_bytes(kind)} characters.{reply}"
+            yield f"Your task: {duty.task} Use up to {self.most_bytes(kind)} characters.{reply}"
 
     def fault_in(self, kind: Kind, answerable: Sequence[str], arguments: Mapping[str, Any]) -> Fault | None:
         if extra := sorted(arguments.keys() - self.tool(kind, [""]).schema["properties"].keys()):
