@@ -127,7 +127,9 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         models=model_calls(record),
         residual_routes=residual_routes(record),
         alerts=alerts + [alert for one in readings.values() for alert in one.alerts],
-        metrics={way: language_metrics(record, trial, way, curves.get(way)) for way in trial.ways} if trial else None,
+        metrics={way: language_metrics(record, trial, way, curves.get(way)) for way in trial.ways}
+        if trial and not bare.natural_language
+        else None,
         forecasts=forecasts,
         forks=forks,
         biases=biases(record),

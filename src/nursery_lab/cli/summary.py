@@ -79,7 +79,7 @@ def _lexicons(record: Record) -> Iterator[str]:
     catalogue = record.catalogue
     for seat in record.manifest.holders.values():
         claims = record.lexicon(seat)
-        if catalogue is None or claims is None:
+        if catalogue is None or claims is None or any(one.natural for one in record.manifest.channels.values()):
             continue
         use: Use = "speaking" if any(claim.use == "speaking" for claim in claims) else "listening"
         glosses = [gloss for gloss in glossary(claims, use, catalogue) if gloss.senses and gloss.share >= 0.01]

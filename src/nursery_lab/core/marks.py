@@ -7,8 +7,13 @@ import numpy as np
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.play import NOTHING
 
+FIRST_FORM = 2**32
+"""From here up, a number stands for a drawn or sung form, and is made from its content."""
+
 
 def mark_name(mark: int) -> str:
+    if mark >= FIRST_FORM:
+        return f"X{mark - FIRST_FORM:08x}"
     return f"S{mark + 1:02d}" if mark >= 0 else "·"
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from nursery_lab.core import options
 from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.carrier import Carrier
 from nursery_lab.core.edits import Edit
 from nursery_lab.core.learner import Provenance
 from nursery_lab.core.objects import Catalogue
@@ -114,6 +115,10 @@ class World(ABC):
     def tested(self) -> "World":
         """The world in which the frozen tests are played. Its catalogue and chance are the run's."""
         return self
+
+    def fit(self, carriers: Mapping[str, Carrier]) -> None:
+        """Meet the channels, before any play. Raises `BadInput` if the game cannot be played on them."""
+        return
 
     def briefing(self, role: str) -> dict[str, str]:
         """Words for the seat that holds a role. They reach no other seat."""

@@ -92,16 +92,20 @@ def play_phases(room: Room, schedule: Schedule, start: Start, watch: Watcher, si
     """A replay gives no `sitter`, and so runs no stop rule."""
     rules = _StopRules(sitter, room.recorder)
     rules.show(start.round, start.snapshots)
-    trained = start.snapshots if start.trained else _train(room, schedule, start, watch, rules)
-    _probe(room, schedule, trained, watch, rules)
+    states = dict(start.carried.states)
+    trained = start.snapshots if start.trained else _train(room, schedule, start, states, watch, rules)
+    left = states.get(0, {}) if room.world.tested is not room.world else {}  # a closing test goes on from training
+    _probe(room, schedule, trained, left, watch, rules)
     rules.apply()
     if rules.pause:
         _pause(room, room.recorder.rounds_played, rules.pause)
 
 
-def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher, rules: _StopRules) -> Snapshots:
+def _train(
+    room: Room, schedule: Schedule, start: Start, states: dict[int, Arrays], watch: Watcher, rules: _StopRules
+) -> Snapshots:
     """Play the training rounds and sign the lexicons, before any test of them. Returns the learners as they ended."""
-    options, states = schedule.options, dict(start.carried.states)
+    options = schedule.options
     room.gateway.letters = list(start.carried.letters)
     began = time.perf_counter() - start.seconds
 
@@ -137,7 +141,7 @@ def _train(room: Room, schedule: Schedule, start: Start, watch: Watcher, rules: 
     return final
 
 
-def _probe(room: Room, schedule: Schedule, trained: Snapshots, watch: Watcher, rules: _StopRules) -> None:
+def _probe(room: Room, schedule: Schedule, trained: Snapshots, left: Arrays, watch: Watcher, rules: _StopRules) -> None:
     probes = plan_probes(room.world, schedule.options, room.gateway.edits())
     number = schedule.options.rounds
     for done, test in enumerate(probes):
@@ -150,7 +154,8 @@ def _probe(room: Room, schedule: Schedule, trained: Snapshots, watch: Watcher, r
             if lanes := schedule.test_lanes(episodes, test.own_speaker):
                 room.gateway.clear()
                 scenes = (f"probe {test.scenes}", portion)
-                play_round(room, Round(number, lanes, scenes, test.name, test.deal, test.edit or schedule.control), {})
+                round_ = Round(number, lanes, scenes, test.name, test.deal, test.edit or schedule.control)
+                play_round(room, round_, {lane.index: left for lane in lanes})
                 number += 1
 
 

@@ -1,7 +1,7 @@
 """Checks settings and builds from them the world, the channels and the schedule."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -155,6 +155,7 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
     for name, table in {**world.channels, "talk": top.channel}.items():
         carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
         carriers[name] = carrier_class(options)
+    world.fit(carriers)
     game = _game(world, carriers["talk"])
     first = {key: value for key, value in top.learner.items() if not re.fullmatch(r"[a-z]\d+", key)}
     consultants = find_consultants(_loads(first, chairs_of(world), game, files), files)
@@ -162,6 +163,7 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
     schedule = Schedule(parse(ScheduleOptions, {**usual, **tests, **top.schedule}, "schedule"), world)
     loads = _loads(top.learner, schedule.roster.arrivals, game, files)
     consultants = find_consultants(loads, files)
+    _check_learners(loads, consultants, carriers["talk"], tables["talk"]["carrier"])
     plan_probes(world, schedule.options, offered(carriers["talk"]))
     _check_control(schedule, carriers)
     anchor = parse(AnchorOptions, top.anchor, "anchor")
@@ -186,6 +188,19 @@ def _game(world: World, talk: Carrier) -> str:
     verbs = [step.verb for step in world.script if step.verb != "settle"]
     game = world.game or ("reference" if verbs == ["speak", "act"] and set(world.shapes) == _NAMING else "other")
     return talk.game or game if game == "reference" else game
+
+
+def _check_learners(loads: Mapping[str, frames.Load], models: Collection[str], talk: Carrier, carrier: str) -> None:
+    for seat, load in loads.items():
+        if (learner := built_in_learner(load)) is None:
+            continue
+        if talk.natural and seat not in models:
+            raise BadInput(f'{load.key} is {load.kind!r}, which cannot speak prose. Use "llm", or your own learner.')
+        if talk.game == "signs" and not hasattr(learner, "makes_signs"):
+            raise BadInput(
+                f"{load.key} is {load.kind!r}, which cannot use channel.carrier = {carrier!r} in this world. "
+                '"neural", "llm", "random" and "oracle" can, in a game of one message and one pick.'
+            )
 
 
 def _check_control(schedule: Schedule, carriers: Mapping[str, Carrier]) -> None:

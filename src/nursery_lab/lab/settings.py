@@ -1,7 +1,5 @@
 """Reads an experiment's settings: a TOML file or a preset, then the overrides."""
 
-import codecs
-import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,10 +8,12 @@ from typing import Any
 
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import File, suggestion
+from nursery_lab.core.toml import parse_toml
 
 MOST_EXPERIMENT_BYTES = 2**20
 MOST_FILE_BYTES = 64 * 2**20
 
+_TOML_CURE = "Text needs straight quotes, and a path needs forward slashes; `nursery init` writes an example."
 _PRESETS = Path(__file__).parents[1] / "presets"
 
 
@@ -47,7 +47,7 @@ def read_settings(experiment: str | Path, overrides: Mapping[str, Any]) -> Setti
         path = _PRESETS / f"{experiment}.toml"
     elif not path.exists() and not path.suffix:
         raise BadInput(f"{experiment} is neither a file nor a preset. {suggestion(path.name, presets())}")
-    values = _parse_toml(path, _read(path, MOST_EXPERIMENT_BYTES, ""))
+    values = parse_toml(_read(path, MOST_EXPERIMENT_BYTES, ""), str(path), _TOML_CURE)
     for key, value in overrides.items():
         _put(values, key, _plain(value))
     return Settings(path.stem, values, path.parent, tuple(overrides))
@@ -76,19 +76,6 @@ def _read(path: Path, most: int, key: str) -> bytes:
     if len(content) > most:
         raise BadInput(f"{key}{path} is larger than the limit of {most // 2**20} MB. Use a smaller file.")
     return content
-
-
-def _parse_toml(path: Path, content: bytes) -> dict[str, Any]:
-    wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = re.sub(r"\r\n?", "\n", content.decode("utf-16" if wide else "utf-8-sig"))
-    except UnicodeError:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    try:
-        return tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        cure = "Text needs straight quotes, and a path needs forward slashes; `nursery init` writes an example."
-        raise BadInput(f"{path} is not valid TOML: {error}. {cure}") from None
 
 
 def _plain(value: Any) -> Any:

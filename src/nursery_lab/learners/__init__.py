@@ -4,6 +4,7 @@ BUILT_IN = {
     "neural": "neural.learner:Neural",
     "linear": "neural.learner:Linear",
     "transformer": "neural.learner:Transformer",
+    "signer": "signs.learner:Signer",
     "frozen": "mechanisms.frozen:Frozen",
     "episodic": "mechanisms.episodic:Episodic",
     "rewarded": "mechanisms.rewarded:Rewarded",

@@ -1,4 +1,4 @@
-"""The `neural` and `llm` learners are a class for each kind of play. These are all but the reference game's."""
+"""Some learners are a class for each kind of play. These are all but the reference game's."""
 
 from importlib import import_module
 
@@ -6,6 +6,7 @@ from nursery_lab.core.learner import Learner
 
 _NEURAL = {"signs": "signs.learner:Signer", "curriculum": "pupil.learner:Pupil"}
 _FOR_ANY_SCRIPT = "player.learner:Player"
+_SIGNING = {"random": "signs.controls:Scribbler", "oracle": "signs.controls:SigningOracle"}
 _LLM = {
     "first_contact": "llm.contact.learner:Contact",
     "shared_world": "llm.actor.learner:Actor",
@@ -19,6 +20,10 @@ def neural_for(game: str) -> type[Learner] | None:
 
 def llm_for(game: str) -> type[Learner] | None:
     return _at(_LLM[game]) if game in _LLM else None
+
+
+def control_for(kind: str, game: str) -> type[Learner] | None:
+    return _at(_SIGNING[kind]) if game == "signs" else None
 
 
 def _at(place: str) -> type[Learner]:

@@ -8,6 +8,7 @@ from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.play import NOTHING, Move, Turn
+from nursery_lab.learners import games
 
 
 class Oracle(Learner):
@@ -18,7 +19,7 @@ class Oracle(Learner):
 
     @classmethod
     def for_game(cls, game: str) -> type[Learner]:
-        return AskingOracle if game == "repair" else cls
+        return games.control_for("oracle", game) or (AskingOracle if game == "repair" else cls)
 
     def __init__(self, setup: Setup, options: Any) -> None:
         super().__init__(setup, options)

@@ -3,7 +3,9 @@
 import numpy as np
 
 from nursery_lab.core.arrays import Array
+from nursery_lab.core.learner import Learner
 from nursery_lab.core.marks import random_messages
+from nursery_lab.learners import games
 from nursery_lab.learners.namer import Namer
 
 
@@ -11,6 +13,10 @@ class Random(Namer):
     """Sends and picks at random, and never learns."""
 
     provenance = "control"
+
+    @classmethod
+    def for_game(cls, game: str) -> type[Learner]:
+        return games.control_for("random", game) or cls
 
     def speak(self, targets: Array, frozen: bool) -> Array:
         return random_messages(self.setup.channels["talk"], len(targets), self.rng)

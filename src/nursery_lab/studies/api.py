@@ -43,14 +43,18 @@ def resume(
     why: str | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
+    turns: int | None = None,
 ) -> "Run | Study":
     """Go on with a run or a study that was paused or killed, and record who did so and why.
 
-    A sealed one is left as it is. `workers` and `scheduler` are for a study.
+    A sealed one is left as it is. `workers` and `scheduler` are for a study. `turns` is for a run, which
+    then pauses after that many more rounds.
     """
     if not is_study(Path(folder)):
         refuse_means(Path(folder), workers, scheduler)
-        return runs.resume(folder, who=who, why=why)
+        return runs.resume(folder, who=who, why=why, turns=turns)
+    if turns is not None:
+        raise BadInput(f"{folder} is a study, and turns counts the rounds of one run. Leave it out.")
     from nursery_lab.studies.lifecycle import Means, go_on
 
     return go_on(Path(folder), request("resume", who, why), Means(workers, scheduler))

@@ -105,7 +105,8 @@ def _scaled(name: str, views: Array) -> tuple[Array, list[str]]:
 
 
 def _as_keys(views: Array) -> Array:
-    flat = views.reshape(len(views), -1)
+    """Rounded, so that the type in which the numbers were saved does not change the objects' order."""
+    flat = np.round(views.reshape(len(views), -1) * 65535).astype(">u2")
     return flat.view(f"V{flat[0].nbytes}").ravel()
 
 

@@ -9,7 +9,7 @@ from nursery_lab.core.arrays import Array
 from nursery_lab.core.objects import Attribute
 from nursery_lab.core.options import Options
 from nursery_lab.worlds.choosing import Choosing, Distractors, Told
-from nursery_lab.worlds.drawing import GRID, SHAPES, drawn
+from nursery_lab.worlds.drawing import BIAS, GRID, SHAPES, drawn
 from nursery_lab.worlds.generated import every_combination
 from nursery_lab.worlds.stock import Stock
 
@@ -27,6 +27,7 @@ class Spatial(Choosing):
     """A red shape above, below or beside a blue one. Each seat sees the pair at a place of its own in the picture."""
 
     Options = SpatialOptions
+    biases: tuple[str, ...] = (BIAS,)
 
     def __init__(self, options: SpatialOptions, rng: np.random.Generator) -> None:
         shapes = tuple(SHAPES)[: options.shapes]
