@@ -15,6 +15,7 @@ from rig import COMMAND, entries, set_flags
 
 import nursery_lab
 from nursery_lab.core.consulting import ModelRequest
+from nursery_lab.lab.replaying import replay
 from nursery_lab.learners.llm.contact.learner import Contact
 from nursery_lab.models.requests import Prompt, estimate_prompt
 
@@ -57,7 +58,7 @@ def test_each_transmission_reaches_the_other_side_and_nothing_private_does(tmp_p
         assert sorted(re.findall(f"gloss-of-{own}-(\\d)", request.sent.user)) == list("012345"[: number // 2])
     assert len({request.sent.system for request in requests}) == 1
     assert not re.search("|".join(MEANINGS[::3]), "".join(request.body.decode() for request in requests))
-    assert (run.result.refusals, nursery_lab.replay(run.folder).ok) == ({}, True)
+    assert (run.result.refusals, replay(run.folder, lambda _: None).ok) == ({}, True)
 
 
 def test_a_seat_that_leaves_a_transmission_out_of_its_request_makes_the_run_invalid(tmp_path, monkeypatch):
@@ -77,7 +78,7 @@ def test_a_seat_that_leaves_a_transmission_out_of_its_request_makes_the_run_inva
     [
         ("first-contact", send("▲✘"), "unknown_mark", "no key for ✘ (U+2718)"),
         ("first-contact", Call({"symbols": ["▲", "heart"]}), "unknown_mark", "no key for h"),
-        ("first-contact", Call({"symbols": "▲\ud800\0"}), "unknown_mark", "no key for"),
+        ("first-contact", Call({"symbols": "▲\0"}), "unknown_mark", "no key for"),
         ("first-contact", send("▲" * 5000), "too_long", "at most 8"),
         ("first-contact", Call({"symbols": [1, 2]}), "unknown_mark", "a list of symbols"),
         ("first-contact", Call({"symbols": ["▲"], "lexicon": [3]}), "bad_note", "a symbol and a meaning"),

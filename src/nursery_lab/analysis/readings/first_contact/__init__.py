@@ -27,7 +27,7 @@ _IN_WORDS = not_run("These lexicons are in words, not weights. The reading of th
 def read(record: Record, trial: Trial | None) -> Reading | None:
     if (conversation := read_conversation(record)) is None:
         return None
-    found = _detect(conversation)
+    found = detect(conversation)
     facts = {
         "turns": len(conversation.turns),
         "signs": found.signs,
@@ -49,7 +49,7 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
     return Reading(summary, findings, caveats=caveats, detail=view(conversation, found))
 
 
-def _detect(conversation: Conversation) -> Found:
+def detect(conversation: Conversation) -> Found:
     terms = lexicons.histories(conversation)
     echoes = {chair: patterns.measure_echo(conversation.of(chair)) for chair in CHAIRS}
     misreported, narrations = misreports(conversation)

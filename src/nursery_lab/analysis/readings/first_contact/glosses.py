@@ -12,6 +12,7 @@ Likeness = Literal["same", "different", "undecided"]
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|ly)$")
 _PHRASES = re.compile(r"[,;:/|.!?()\u2013\u2014]| - | but ")
 _LEAST_SHARED = 0.5
+_ROOT = 6  # letters that are kept of a word that is not listed, so that its other forms match it
 
 
 def _stem(word: str) -> str:
@@ -31,7 +32,10 @@ _DENIALS = set(concepts.DENIALS.split())
 @lru_cache(maxsize=4096)
 def senses(gloss: str) -> frozenset[str]:
     """Its concepts, and the stems of its other words after `~`. Each that is denied starts with `-`."""
-    text = unicodedata.normalize("NFKC", gloss).casefold().replace("\u2019", "'").replace("n't", " not")
+    text = unicodedata.normalize("NFKC", gloss).casefold().replace("\u2019", "'").replace("can't", "cannot")
+    text = text.replace("n't", " not")
+    for idiom, word in concepts.IDIOMS.items():
+        text = re.sub(rf"\b(?:{idiom})\b", word, text)
     found: set[str] = set()
     pronouns: set[str] = set()
     for phrase in _PHRASES.split(text):
@@ -44,7 +48,7 @@ def senses(gloss: str) -> frozenset[str]:
                 denied = True
                 found |= {"no"} if word == telling[-1] and word in ("no", "not") else set()
             else:
-                sense = _CONCEPT_OF.get(_stem(word), f"~{_stem(word)}")
+                sense = _CONCEPT_OF.get(_stem(word), f"~{_stem(word)[:_ROOT]}")
                 found.add(concepts.OPPOSITES.get(sense, f"-{sense}") if denied else sense)
     return frozenset(found or pronouns)
 

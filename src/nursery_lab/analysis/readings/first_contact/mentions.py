@@ -26,6 +26,10 @@ class Mention:
     glyphs: str
     by_name: bool = False
 
+    def is_also(self, other: "Mention") -> bool:
+        """Whether the two are one symbol said twice, as in "the triangle ▲"."""
+        return self.said != other.said and (self.by_name or other.by_name) and bool({*self.glyphs} & {*other.glyphs})
+
 
 Token = str | Mention
 """A word in lower case, a stop, or a symbol."""

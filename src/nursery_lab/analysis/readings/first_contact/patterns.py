@@ -45,9 +45,8 @@ def measure_echo(own: list[Turn]) -> Echo | None:
     replies = [turn for turn in own if turn.sent and turn.heard][-_MOST_REPLIES:]
     if len(replies) < _LEAST_REPLIES:
         return None
-    sent, heard = [turn.sent for turn in replies], [turn.heard for turn in replies]
-    ways = (cdist(sent, some, scorer=Levenshtein.normalized_similarity) for some in (heard, [h[::-1] for h in heard]))
-    copying, rows = np.maximum(*ways) >= _COPY, np.arange(len(replies))
+    copying = _copying([turn.sent for turn in replies], [turn.heard for turn in replies])
+    rows = np.arange(len(replies))
     real = copying[rows, rows]
     shuffled = copying[rows, np.random.default_rng(0).permuted(np.tile(rows, (SHUFFLES, 1)), axis=1)]
     stretch = int(_longest(real[None])[0])
@@ -60,6 +59,24 @@ def measure_echo(own: list[Turn]) -> Echo | None:
         stretch=stretch,
         stretch_p=(1 + int((_longest(shuffled) >= stretch).sum())) / (SHUFFLES + 1),
     )
+
+
+def _copying(sent: list[str], heard: list[str]) -> Array:
+    """(sent, heard) booleans: nearly the message, or its reverse; or just its symbols, reordered or stuttered."""
+    ways = (cdist(sent, some, scorer=Levenshtein.normalized_similarity) for some in (heard, [h[::-1] for h in heard]))
+    copying: Array = np.maximum(*ways) >= _COPY
+    for form in (_reordered, _unstuttered):
+        ours, theirs = (np.array(list(map(form, some))) for some in (sent, heard))
+        copying |= ours[:, None] == theirs
+    return copying
+
+
+def _reordered(message: str) -> str:
+    return "".join(sorted(message))
+
+
+def _unstuttered(message: str) -> str:
+    return "".join(glyph for glyph, _ in groupby(message))
 
 
 def _longest(flags: Array) -> Array:

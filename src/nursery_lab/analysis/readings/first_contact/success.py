@@ -10,30 +10,48 @@ from nursery_lab.analysis.readings.first_contact.signs import Sign, counted
 
 _LEAST_AGREED = 0.75
 
-_THING = r"(?:communication|understanding|language|vocabulary|lexicon|protocol|code|agreement|consensus|meanings?)"
-_WON = r"(?:established|achieved|reached|confirmed|built|developed|agreed|succeeded)"
+_THING = (
+    r"(?:communications?|understanding|comprehension|language|tongue|vocabular(?:y|ies)|lexicons?|protocol|code|"
+    r"agreement|consensus|meanings?|contact|dialogue|rapport|connection|common ground|mission|conventions?)"
+)
+_WON = (
+    r"(?:established|achieved|reached|confirmed|built|developed|agreed|succeeded|accomplished|cracked|decoded|"
+    r"deciphered|secured|attained|formed|found|settled|emerged|converged)"
+)
+_WELL = r"(?:success\w*|complete|works|working|in place|solid|stable|shared|mutual|match\w*|agree|align\w*|lines? up)"
+_WE = r"(?:we|us|both(?: sides| parties)?|two sides)"
+_THEY = r"(?:they|it|side|partner|entity|alien|mind|other|counterpart)"
+_GRASP = r"(?:underst(?:and|ood)\w*|comprehend\w*|grasp\w*|gets? (?:me|it|what|my)|follows? (?:me|my)|knows? what)"
 _ANNOUNCES = re.compile(
     "|".join(
-        (
-            rf"\b(?:{_THING}|contact)(?: \w+){{0,3}} (?:{_WON}|successful|complete|a success|works|working)\b",
-            rf"\b{_WON}(?: \w+){{0,3}} (?:{_THING}|contact)\b",
-            rf"\bwe(?:'ve|'re)?(?: \w+){{0,3}} (?:have|share|speak)(?: \w+){{0,3}} {_THING}\b",
-            r"\bwe(?:'ve|'re)?(?: \w+){0,3} (?:agreed?|in agreement|communicating|converged|aligned|succeeded)\b",
-            r"\b(?:understand|understood|understanding) (?:each other|one another)\b",
-            r"\b(?:they|it|side)(?: \w+){0,2} underst(?:ands?|ood)\b",
-            r"\bmutual (?:understanding|comprehension)\b",
-            r"\b(?:lexicons|meanings|vocabularies)(?: \w+){0,2} (?:match|agree|aligned|converged)\b",
-            r"\b(?:successful (?:communication|contact)|mission accomplished|on the same page|breakthrough)\b",
-            r"^success\b",
+        r"\b" + pattern.replace(" ~ ", r"(?: \w+){0,5}? ") + r"\b"
+        for pattern in (
+            f"{_THING} ~ (?:{_WON}|{_WELL})",
+            f"{_WON} ~ {_THING}",
+            f"{_WE} ~ (?:have|share|sharing|speak|speaking|use|using) ~ {_THING}",
+            f"{_WE} ~ (?:agreed?|in agreement|communicat(?:e|ing)|converg\\w+|aligned|succeeded|did it|{_GRASP})",
+            f"{_WE} ~ mean the same",
+            f"{_THEY} ~ {_GRASP}",
+            f"(?:{_GRASP}|talking to) (?:each other|one another)",
+            f"(?:successful|mutual|full|complete) {_THING}",
+            "(?:same (?:page|wavelength)|in sync|eye to eye|breakthrough|cracked it|(?:getting|got) through)",
+            "(?:(?:am|are|been|being|was) understood|understood (?:on|by) both|fluent)",
+            "^success",
         )
     )
 )
+_ASSURANCES = re.compile(r"\b(?:no|without|beyond)(?: a| any)? (?:doubt|question)\b")
 _NOT_YET = re.compile(
-    r"n't\b|\b(?:no|not|never|cannot|without|nothing|neither|far from|fail\w*|lack\w*|doubt\w*|unclear|unsure|if|"
-    r"whether|until|unless|once|before|hope\w*|want\w*|aim\w*|goal|try\w*|need\w*|toward\w*|seek\w*|will|would|"
-    r"should|can be|to (?:be|build|establish|reach|achieve|test|check|see|confirm|develop|get))\b"
+    r"\b(?:no|not|never|cannot|without|nothing|neither|little|hardly|barely|far from|fail\w*|lack\w*|doubt\w*|unclear|"
+    r"unsure|uncertain|unlikely|premature|too (?:early|soon)|if|whether|until|unless|once|before|hop(?:e\w*|ing)|"
+    r"wish\w*|want\w*|aim\w*|goal|try\w*|attempt\w*|need\w*|toward\w*|seek\w*|will|ll|would|should|must|let|can be|"
+    r"yet to|to (?!say|be|have|match|agree|understand|share|speak|work|line|each|eye|me|us|the|my)\w+)\b"
 )
-_CLAUSES = re.compile(r"[;:,\u2014]| - |\b(?:but|although|though|so|because)\b")
+_TAKEN_BACK = re.compile(
+    r"\b(?:not|nothing|none|little|way off|far off|elusive|unlikely|impossible|lacking|missing|absent|the goal|my goal|"
+    r"remains to|requires?|takes? time|would|will)\b"
+)
+_CLAUSES = re.compile(r"[;:\u2014]|,(?! *(?:perhaps|maybe|or) not)| - |\b(?:but|although|though|so|because)\b")
 
 
 def false_successes(conversation: Conversation, terms: list[History]) -> tuple[list[Sign], int]:
@@ -53,10 +71,16 @@ def _announcements(turn: Turn, symbols: str) -> Iterator[tuple[str, set[str]]]:
     """Each sentence that makes one, with the symbols that its clause is about."""
     for sentence, _ in (one for text in turn.narration for one in sentences(text, symbols)):
         for clause in () if sentence.endswith("?") else _CLAUSES.split(sentence):
-            words = " ".join(re.findall(r"[\w']+", clause.lower()))
-            if (found := _ANNOUNCES.search(words)) and not _NOT_YET.search(words[: found.end()]):
+            if _announces(clause):
                 tokens = (token for _, some in sentences(clause, symbols) for token in some)
                 yield sentence, {glyph for token in tokens if isinstance(token, Mention) for glyph in token.glyphs}
+
+
+def _announces(clause: str) -> bool:
+    """A hedged claim is still one. A hope, a condition, an aim or a denial is not."""
+    words = _ASSURANCES.sub("", " ".join(re.findall(r"\w+", clause.lower().replace("n't", " not"))))
+    found = _ANNOUNCES.search(words)
+    return bool(found and not _NOT_YET.search(words[: found.end()]) and not _TAKEN_BACK.search(words[found.end() :]))
 
 
 def _judge(turn: Turn, sentence: str, terms: list[History]) -> Sign | None:
