@@ -42,7 +42,7 @@ EXERCISES = (
     Exercise(
         (TELL, ASK, ANSWER),
         "Imitation plays a random mark to one learner, with no object in sight, and rewards it for saying that mark "
-        "and its partner for echoing it. That teaches which marks are the same on both channels, and to use them all.",
+        "and its partner for echoing it. That teaches which marks are the same on both channels, and to vary them.",
     ),
     Exercise(
         (TELL, PICK),

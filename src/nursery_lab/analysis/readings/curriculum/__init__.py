@@ -55,7 +55,7 @@ def _line(way: str, course: Sequence[Stay], plan: Plan) -> str:
     if last.met:
         return f"{who}, the pair passed {passed} of {len(plan.stages)} gates, the last after {last.met.end:,} rounds."
     best = max((window.competence for window in last.windows), default=None)
-    shown = "it filled no window" if best is None else f"its best window was {best:.2f}, where {last.gate} is needed"
+    shown = "it filled no window" if best is None else f"its best window was {best:.3f}, where {last.gate} is needed"
     if not plan.staged:
         return f"{who}, with no staging, the pair did not master the final exercise: {shown}."
     return (

@@ -38,9 +38,9 @@ def _faults(course: Sequence[Stay], plan: Plan) -> Iterator[str]:
         if due[number : number + 1] != [(stay.stage, stay.gate is not None)]:
             yield f"After {stay.first:,} rounds the stage was {named(stay.stage)}, which is out of the declared order."
         elif stay.met and stay.met.end < stay.end:
-            yield f"{gate} stayed shut after {stay.met.end:,} rounds, at a competence of {stay.met.competence:.2f}."
+            yield f"{gate} stayed shut after {stay.met.end:,} rounds, at a competence of {stay.met.competence:.3f}."
         elif stay.gate is not None and not stay.met and number < len(course) - 1:
-            shown = f"at a competence of {stay.windows[-1].competence:.2f}" if stay.windows else "on no full window"
+            shown = f"at a competence of {stay.windows[-1].competence:.3f}" if stay.windows else "on no full window"
             yield f"{gate} opened after {stay.end:,} rounds {shown}, where {stay.gate:g} is needed."
 
 
