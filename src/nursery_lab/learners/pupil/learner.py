@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
+from pydantic import Field
 
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.lexicon import Claim
@@ -15,10 +16,16 @@ from nursery_lab.learners.player.trace import Trace
 _PASSING = ("within_reach", "pointed")
 
 
+class PupilOptions(PlayerOptions):
+    learning_rate: float = Field(0.012, ge=0, le=1, description="Adam's step size; 0 leaves it untrained")
+
+
 class Pupil(Player):
     """It has the same networks in every stage, and is told of none. A step that is shut leaves its network as it is."""
 
-    def __init__(self, setup: Setup, options: PlayerOptions) -> None:
+    Options = PupilOptions
+
+    def __init__(self, setup: Setup, options: PupilOptions) -> None:
         # Its tests are the final exercise, which has the script of training.
         super().__init__(msgspec.structs.replace(setup, test_script=()), options)
 

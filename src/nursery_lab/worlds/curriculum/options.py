@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.options import Options
+from nursery_lab.core.options import Options, suggestion
 from nursery_lab.worlds.choosing import Distractors
 from nursery_lab.worlds.curriculum.stages import STAGES, Stage
 
@@ -24,6 +24,16 @@ class Gates(Options):
     repair: _Gate = 0.8
     combination: _Gate = 0.8
     generalisation: _Gate = 0.8
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_stages(cls, given: object) -> object:
+        if isinstance(given, dict):
+            for name in (name for name in given if name not in STAGES):
+                raise BadInput(f"world.gates names {name!r:.40}, which is not a stage. {suggestion(name, STAGES)}")
+        elif not isinstance(given, cls):
+            raise BadInput(f"world.gates is {given!r:.40}, but each stage has its own, as in world.gates.repair = 0.9.")
+        return given
 
 
 class CurriculumOptions(Options):
