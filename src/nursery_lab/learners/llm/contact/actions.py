@@ -13,9 +13,9 @@ from nursery_lab.learners.llm.contact.glyphs import Glyphs
 from nursery_lab.models.reading import excerpt
 from nursery_lab.models.requests import Tool
 
-_MOST_GLOSS = 80
-_MOST_NOTE = 240
-_MOST_ENTRIES = 8
+_MOST_GLOSS = 60
+_MOST_NOTE = 200
+_MOST_ENTRIES = 3  # a small model fills whatever room it is given, and runs out of tokens before the call ends
 # What is kept of a call that runs past its schema.
 _KEPT_SYMBOLS = 128
 _KEPT_GLOSS = 200

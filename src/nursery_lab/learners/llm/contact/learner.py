@@ -90,7 +90,7 @@ class Contact(Caller):
             lines.append(f"Declared so far: {spaced(self._usable)}")
             left = self._glyphs.declarations - self._memory.declared
             lines += [f"You may declare {left or 'no'} more."] * (not self.turn.frozen)
-        now = "\n".join([*lines, f"Use {one.tool.name} now.", *filter(None, [one.notice])])
+        now = "\n".join([*lines, f"What do you do? Answer by using {one.tool.name}.", *filter(None, [one.notice])])
         spare = room - estimate_prompt(frame) - estimate_tokens(now)
         if spare < 0:
             raise BadInput(
