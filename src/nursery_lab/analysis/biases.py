@@ -30,5 +30,10 @@ def _of_channel(record: Record) -> Iterator[str]:
 
 
 def _of_schedule(record: Record) -> Iterator[str]:
-    if newcomers := len(record.manifest.seats) - len(record.manifest.holders):
+    manifest = record.manifest
+    if newcomers := sum(facts.arrives > 0 for facts in manifest.seats.values()):
         yield f"Learners were replaced by newcomers ({newcomers} in all), which favours a code that is easy to learn."
+    if (partners := manifest.experiment["schedule"].get("partners", 1)) > 1:
+        yield f"A had {partners} partners in turn, which favours a code that several can learn."
+    for seat, parent in manifest.parents.items():
+        yield f"{seat.upper()} did not start afresh, but from round {parent.round:,} of the run {parent.origin}."

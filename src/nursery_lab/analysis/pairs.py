@@ -1,4 +1,4 @@
-"""Where newcomers took a chair: each pair that played, and how it did in training."""
+"""Where there are more seats than chairs: each pair that played, and how it did in training."""
 
 from collections import defaultdict
 

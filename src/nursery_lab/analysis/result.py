@@ -28,7 +28,7 @@ from nursery_lab.evidence.verifier import Verification
 from nursery_lab.metrics.intervals import Estimate
 from nursery_lab.metrics.score import Score
 from nursery_lab.records import probes as names
-from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Alert, Track
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Alert, Parent, Track
 from nursery_lab.records.record import Record
 
 Disposition = Literal["valid", "unfinished", "aborted", "invalid"]
@@ -58,6 +58,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     forecasts: dict[str, list[Forecast]] | None = None
     forks: list[Fork] | None = None
     unaided: float | None = None
+    parents: dict[str, Parent] = {}
     coupling: str | None = None
     natural_language: bool = False
     biases: list[str] = []
@@ -85,6 +86,7 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         isolation=manifest.isolation,
         chance=manifest.chance,
         unaided=manifest.unaided or manifest.chance,
+        parents=manifest.parents,
         coupling=manifest.coupling,
         natural_language=any(channel.natural for channel in manifest.channels.values()),
         findings=untested("The evidence cannot be trusted.") | {"evidence_intact": intact},

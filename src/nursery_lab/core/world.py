@@ -28,7 +28,7 @@ class Deal(msgspec.Struct, frozen=True, omit_defaults=True):
     repeats: this many episodes in a row share their candidates, and take turns among them as target.
     vary: the candidates are the target with each value of this attribute, whether or not such objects exist.
     everything: every object is a candidate, up to `MOST_CANDIDATES`.
-    only: a sort of scene that the world has named in one of its `contrasts`.
+    only: a sort of scene that the world has named in its `contrasts` or `eras`.
     """
 
     pool: Literal["seen", "held_out", "any"] = "seen"
@@ -90,6 +90,9 @@ class World(ABC):
     """How its scenes favour one kind of code, in sentences for the report."""
 
     contrasts: tuple[Contrast, ...] = ()
+
+    eras: tuple[str, ...] = ()
+    """Where its scenes change during a run, a name for each sort in turn."""
 
     readings: tuple[str, ...] = ()
     """The built-in analyses that a run in it gets."""

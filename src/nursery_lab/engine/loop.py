@@ -17,14 +17,18 @@ from nursery_lab.records.recorder import Recorder
 
 @dataclass(frozen=True)
 class Room:
-    """`seats` are those now in the chairs. `replace` takes the seat that leaves, and the one that arrives."""
+    """seats: those now present. `replace` takes those that leave, and those that arrive.
+
+    recall: gives the snapshots that were recorded after so many rounds.
+    """
 
     seed: int
     world: World
     seats: Mapping[str, frames.Seat]
     gateway: Gateway
     recorder: Recorder
-    replace: Callable[[str, str], None]
+    replace: Callable[[Sequence[str], Sequence[str]], None]
+    recall: Callable[[int], Mapping[str, bytes | None]]
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,7 @@ def play_round(room: Room, round_: Round, states: dict[int, Arrays]) -> list[Arr
         publics = room.gateway.take(step, asks, editor)
         scenes = [world.apply(scene, step, public) for scene, public in zip(scenes, publics, strict=True)]
     if not round_.probe:
-        room.gateway.gather_claims(round_.place(), frames.Learn(), room.seats)
+        room.gateway.gather_claims(round_.place(), frames.Learn(), sorted(lanes[0].cast.values()))
     states.update((lane.index, world.carry(scene)) for lane, scene in zip(lanes, scenes, strict=True))
     return outcomes
 

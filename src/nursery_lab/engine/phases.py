@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import msgspec
@@ -11,8 +11,9 @@ from nursery_lab.core import frames
 from nursery_lab.core.arrays import Arrays
 from nursery_lab.core.errors import Aborted, Interrupted
 from nursery_lab.engine.babysitter.sitter import BabySitter
+from nursery_lab.engine.evaluations import evaluated_rounds, plan_evaluations
 from nursery_lab.engine.loop import Room, Round, play_round
-from nursery_lab.engine.probes import plan_probes
+from nursery_lab.engine.probes import Probe, plan_probes
 from nursery_lab.engine.schedule import Schedule
 from nursery_lab.records.entries import Carried, Place
 from nursery_lab.records.recorder import Recorder
@@ -105,7 +106,7 @@ def _train(
     room: Room, schedule: Schedule, start: Start, states: dict[int, Arrays], watch: Watcher, rules: _StopRules
 ) -> Snapshots:
     """Play the training rounds and sign the lexicons, before any test of them. Returns the learners as they ended."""
-    options = schedule.options
+    options, evaluated = schedule.options, evaluated_rounds(schedule)
     room.gateway.letters = list(start.carried.letters)
     began = time.perf_counter() - start.seconds
 
@@ -119,13 +120,13 @@ def _train(
         lanes = schedule.training_lanes(number)
         outcomes = play_round(room, Round(number, lanes, ("scenes", number), edit=schedule.control), states)
         played = number + 1
-        due = rules.apply(number) or played % options.snapshot_every == 0
+        due = rules.apply(number) or played % options.snapshot_every == 0 or played in evaluated
         pause = watch(Progress("training", played, options.rounds, _success(outcomes))) or rules.pause
         if played == options.rounds:
             break
         if change := schedule.roster.changes.get(played):
-            room.gateway.gather_claims(Place("training", number), frames.StateLexicon(), [change.leaves])
-            room.replace(change.leaves, change.arrives)
+            room.gateway.gather_claims(Place("training", number), frames.StateLexicon(), change.leave)
+            room.replace(*change)
             due = True  # so the newcomer's first policy is on record
         if pause or due:
             snapshot(played)
@@ -142,21 +143,29 @@ def _train(
 
 
 def _probe(room: Room, schedule: Schedule, trained: Snapshots, left: Arrays, watch: Watcher, rules: _StopRules) -> None:
-    probes = plan_probes(room.world, schedule.options, room.gateway.edits())
-    number = schedule.options.rounds
-    for done, test in enumerate(probes):
+    probes, number = list(_tests(room, schedule)), schedule.options.rounds
+    for done, (name, test, ages) in enumerate(probes):
         for portion, episodes in enumerate(schedule.portions(test.episodes, test.deal)):
             rules.apply()
             if pause := watch(Progress("testing", done, len(probes))) or rules.pause:
                 _pause(room, number, pause)
             if portion == 0:
-                room.gateway.ask_all(restoring(trained), frames.Done)
+                aged = {seat: room.recall(age)[seat] for seat, age in ages.items()}
+                room.gateway.ask_all(restoring({**trained, **aged}), frames.Done)
             if lanes := schedule.test_lanes(episodes, test.own_speaker):
                 room.gateway.clear()
                 scenes = (f"probe {test.scenes}", portion)
-                round_ = Round(number, lanes, scenes, test.name, test.deal, test.edit or schedule.control)
+                round_ = Round(number, lanes, scenes, name, test.deal, test.edit or schedule.control)
                 play_round(room, round_, {lane.index: left for lane in lanes})
                 number += 1
+
+
+def _tests(room: Room, schedule: Schedule) -> Iterator[tuple[str, Probe, dict[str, int]]]:
+    """Each with its name, and the ages of any seats that play from an earlier snapshot."""
+    yield from ((test.name, test, {}) for test in plan_probes(room.world, schedule.options, room.gateway.edits()))
+    for one in plan_evaluations(room.world, schedule):
+        ages = {schedule.roster.tested[chair]: age for chair, age in one.ages.items()}
+        yield one.name, Probe("evaluation", one.deal, schedule.options.evaluation_episodes), ages
 
 
 def _pause(room: Room, rounds_played: int, reason: str) -> None:

@@ -11,15 +11,13 @@ from pydantic import Field
 from nursery_lab.core.edits import Edit
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.frames import MOST_BYTES
-from nursery_lab.core.options import Options
 from nursery_lab.core.world import MOST_CANDIDATES, Deal, World
-from nursery_lab.engine.roster import Roster
+from nursery_lab.engine.roster import Roster, RosterOptions
 
 _TEST_TURN_BYTES = 16 * 2**20
 
 
-class ScheduleOptions(Options):
-    rounds: int = Field(2000, ge=0, le=100_000_000, description="training rounds")
+class ScheduleOptions(RosterOptions):
     batch: int = Field(256, ge=1, le=65_536, description="episodes in a round, both directions together")
     roles: Literal["reverse", "fixed"] | None = Field(
         None, examples=["fixed"], description='or "reverse", in place of what the world chooses'
@@ -28,13 +26,12 @@ class ScheduleOptions(Options):
         None, examples=["mute"], description='or "constant", "random", "shuffle": spoils every message'
     )
     control_channel: str | None = Field(None, examples=["back"], description="the only channel that control spoils")
-    replace_every: int | None = Field(None, ge=1, examples=[300], description="rounds between newcomers")
-    replace_until: int | None = Field(None, ge=1, examples=[4500], description="the last round that may bring one")
-    replace: list[str] = Field(["a", "b"], min_length=1, description="the chairs that get them, in turn")
     retries: int = Field(2, ge=0, le=20, description="further attempts after a refused move")
     turn_seconds: float = Field(60.0, gt=0, le=86_400, description="a learner that takes longer has hung")
     checkpoint_every: int = Field(250, ge=1, description="rounds between signed checkpoints")
     snapshot_every: int = Field(500, ge=1, description="rounds between snapshots of the learners")
+    evaluate_every: int | None = Field(None, ge=1, examples=[200], description="rounds between snapshots to test")
+    evaluation_episodes: int = Field(400, ge=2, le=100_000, description="episodes of each such test")
     test_episodes: int = Field(2000, ge=0, le=100_000, description="episodes of a frozen test, each direction")
     test_batch: int | None = Field(None, ge=2, examples=[256], description="the most of those in one turn")
     probes: list[str] | None = Field(None, examples=[["seen", "seen.mute"]], description="play only these tests")
@@ -60,10 +57,12 @@ class Schedule:
     def __init__(self, options: ScheduleOptions, world: World) -> None:
         self.options = options
         self._casts, self._test_casts = _casts(world, options), _casts(world.tested, options)
-        self.roster = Roster(chairs_of(world), options.replace if options.replace_every else (), _changes(options))
+        self.roster = Roster(chairs_of(world), options)
         orders = self._casts
         self.lane_episodes = -(-options.batch // len(orders))
         self.control = Edit(options.control, channel=options.control_channel) if options.control else None
+        if options.partners > 1 and options.batch < len(orders):
+            raise BadInput("schedule.partners needs both directions in each round. Raise schedule.batch to 2 or more.")
         if options.control_channel and not options.control:
             raise BadInput('schedule.control_channel is set, but no control is. Set schedule.control = "mute".')
         if options.control in ("constant", "shuffle") and options.batch // len(orders) < 2:
@@ -91,14 +90,14 @@ class Schedule:
 
     def training_lanes(self, round_: int) -> list[Lane]:
         """The batch, shared among the castings. With a batch of one, they take turns."""
-        batch, count, casts = self.options.batch, len(self._casts), self._seated(self._casts, round_)
+        batch, count, casts = self.options.batch, len(self._casts), _seated(self._casts, self.roster.playing(round_))
         if batch < count:
             return [Lane(round_ % count, casts[round_ % count], batch)]
         return [Lane(n, cast, (batch + count - 1 - n) // count) for n, cast in enumerate(casts)]
 
     def test_lanes(self, episodes: int, own_speaker: bool) -> list[Lane]:
         """With `own_speaker`, each seat holds every role; that needs seats that have played them all."""
-        casts = self._seated(self._test_casts, self.options.rounds)
+        casts = _seated(self._test_casts, self.roster.tested)
         if not own_speaker:
             return [Lane(n, cast, episodes) for n, cast in enumerate(casts)]
         seats = casts[0].values() if len(casts) > 1 else ()
@@ -108,9 +107,9 @@ class Schedule:
         casts = self._test_casts if tests else self._casts
         return {role for cast in casts for role, holder in cast.items() if holder == chair}
 
-    def _seated(self, casts: list[dict[str, str]], rounds_played: int) -> list[dict[str, str]]:
-        holders = self.roster.at(rounds_played)
-        return [{role: holders[chair] for role, chair in cast.items()} for cast in casts]
+
+def _seated(casts: list[dict[str, str]], holders: Mapping[str, str]) -> list[dict[str, str]]:
+    return [{role: holders[chair] for role, chair in cast.items()} for cast in casts]
 
 
 def _casts(world: World, options: ScheduleOptions) -> list[dict[str, str]]:
@@ -120,13 +119,3 @@ def _casts(world: World, options: ScheduleOptions) -> list[dict[str, str]]:
     if reverses and len(chairs) != 2:
         raise BadInput(f'This world has {len(chairs)} roles, so they cannot reverse. Set schedule.roles = "fixed".')
     return [dict(zip(world.roles, order, strict=True)) for order in ((chairs, chairs[::-1]) if reverses else (chairs,))]
-
-
-def _changes(options: ScheduleOptions) -> range:
-    """A newcomer always has a round to play before it is tested."""
-    if options.replace_every is None:
-        if options.replace_until:
-            raise BadInput("schedule.replace_until is set, but nobody is replaced. Set schedule.replace_every.")
-        return range(0)
-    end = min(options.rounds, (options.replace_until or options.rounds) + 1)
-    return range(options.replace_every, end, options.replace_every)

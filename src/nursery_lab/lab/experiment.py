@@ -17,12 +17,15 @@ from nursery_lab.core.learner import Setup
 from nursery_lab.core.options import File, Opener, Options, parse, suggestion
 from nursery_lab.core.world import World
 from nursery_lab.engine.babysitter.options import BabySitterOptions
+from nursery_lab.engine.evaluations import plan_evaluations
 from nursery_lab.engine.probes import plan_probes
 from nursery_lab.engine.schedule import Schedule, ScheduleOptions, chairs_of
 from nursery_lab.lab.anchoring_options import AnchorOptions
+from nursery_lab.lab.closed_door import check_door
 from nursery_lab.lab.consulting import Consultant, built_in_learner, find_consultants
 from nursery_lab.lab.estimating import is_affordable, probe_plans
-from nursery_lab.records.entries import chair_of
+from nursery_lab.lab.parents import Heir, inherit, inherited_learners
+from nursery_lab.records.entries import Carried, chair_of
 
 DEFAULT_KINDS = {"world": "reference", "channel": "tokens", "learner": "neural"}
 _NAMING = {"target", "candidates"}
@@ -30,6 +33,9 @@ _NAMING = {"target", "candidates"}
 
 class TopOptions(Options):
     seed: int = Field(1, ge=0, lt=2**63, description="every random stream is derived from it")
+    world_seed: int | None = Field(None, ge=0, lt=2**63, examples=[1], description="for the objects and their split")
+    parent: str | None = Field(None, examples=["runs/old@500"], description="start from this run's snapshot")
+    parents: dict[str, str] = {}
     isolation: Literal["auto", "inline", "process", "sandbox"] = Field(
         "auto", description='the strongest that works here; or "inline", "process", "sandbox"'
     )
@@ -65,11 +71,18 @@ class Experiment:
     babysitter: BabySitterOptions
     budget: BudgetOptions
     consultants: dict[str, Consultant]
+    heirs: dict[str, Heir]
+    carried: Carried
 
     @property
     def readings(self) -> tuple[str, ...]:
         of_carriers = (name for carrier in self.carriers.values() for name in carrier.readings)
-        return tuple(dict.fromkeys((*self.world.readings, *of_carriers)))
+        of_schedule = {
+            "drift": self.schedule.options.evaluate_every,
+            "partners": len(self.loads) > len(self.world.roles),
+        }
+        wanted = (name for name, applies in of_schedule.items() if applies)
+        return tuple(dict.fromkeys((*self.world.readings, *of_carriers, *wanted)))
 
     @property
     def coupling(self) -> str | None:
@@ -150,7 +163,9 @@ def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
 def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experiment:
     """`tests` are defaults for the schedule."""
     world_class, world_options, world_table = _part("worlds", World, "world", "kind", top.world, files)
-    world: World = world_class(world_options, seeds.stream(top.seed, "split"))
+    world: World = world_class(
+        world_options, seeds.stream(top.seed if top.world_seed is None else top.world_seed, "split")
+    )
     carriers, tables = {}, {}
     for name, table in {**world.channels, "talk": top.channel}.items():
         carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
@@ -161,15 +176,21 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
     consultants = find_consultants(_loads(first, chairs_of(world), game, files), files)
     usual = {key: value for one in consultants.values() for key, value in one.learner.schedule.items()}
     schedule = Schedule(parse(ScheduleOptions, {**usual, **tests, **top.schedule}, "schedule"), world)
-    loads = _loads(top.learner, schedule.roster.arrivals, game, files)
+    limits = {name: carrier.limits for name, carrier in carriers.items()}
+    heirs, carried = inherit(top.parent, top.parents, schedule.roster.arrivals, files, world.tested.catalogue, limits)
+    loads = _loads(inherited_learners(top.learner, heirs), schedule.roster.arrivals, game, files)
     consultants = find_consultants(loads, files)
     _check_learners(loads, consultants, carriers["talk"], tables["talk"]["carrier"])
     plan_probes(world, schedule.options, offered(carriers["talk"]))
+    if list(plan_evaluations(world, schedule)) and consultants:
+        raise BadInput("schedule.evaluate_every would make model calls that the budget does not foresee. Remove it.")
     _check_control(schedule, carriers)
     anchor = parse(AnchorOptions, top.anchor, "anchor")
     babysitter = parse(BabySitterOptions, top.babysitter, "babysitter")
     budget = parse(BudgetOptions, top.budget, "budget")
     resolved = top.model_dump(mode="json") | {
+        "parent": top.parent and files("parent", top.parent).name,
+        "parents": {seat: files(f"parents.{seat}", place).name for seat, place in top.parents.items()},
         "world": world_table,
         "channel": tables["talk"],
         "schedule": schedule.options.model_dump(mode="json"),
@@ -178,8 +199,21 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
         "anchor": anchor.model_dump(mode="json"),
         "thresholds": choose_thresholds(top.thresholds, world.tested.chance).model_dump(mode="json"),
     }
+    check_door(world, loads, resolved)
     return Experiment(
-        top, world, carriers, schedule, anchor, loads, resolved, files.opened, babysitter, budget, consultants
+        top,
+        world,
+        carriers,
+        schedule,
+        anchor,
+        loads,
+        resolved,
+        files.opened,
+        babysitter,
+        budget,
+        consultants,
+        heirs,
+        carried,
     )
 
 

@@ -20,6 +20,9 @@ from nursery_lab.lab.secrets import refuse_secrets
 from nursery_lab.records.entries import ChannelFacts, Manifest, SeatFacts, Track
 
 _PACKAGES = ("nursery-lab", "numpy", "jax", "jaxlib", "optax")
+_BEQUEATHED: dict[Track, Provenance] = {
+    "ungrounded": "scratch", "control": "control", "mixed": "pretrained", "pretrained": "pretrained",
+}  # fmt: skip
 
 
 def compose(
@@ -41,10 +44,10 @@ def compose(
         catalogue=sha256(catalogue).hexdigest() if catalogue else None,
         script=world.script,
         told=dict(world.told),
-        chance=tested.chance,
+        chance=None if tested.chance is None else float(tested.chance),
         channels={name: ChannelFacts(c.limits, c.capacity_bits, c.natural) for name, c in carriers.items()},
         seats=dict(seats),
-        track="control" if experiment.schedule.control else _track(seats, world.provenance),
+        track="control" if experiment.schedule.control else _track(seats, experiment),
         isolation=isolation,
         operator=experiment.top.operator or operator,
         started=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -56,18 +59,22 @@ def compose(
         },
         game=world.game,
         test_script=tested.script if tested is not world else (),
-        unaided=tested.unaided,
+        unaided=None if tested.unaided is None else float(tested.unaided),
         contrasts=tested.contrasts,
         readings=experiment.readings,
         biases=world.biases,
+        tested=experiment.schedule.roster.tested,
+        parents={seat: heir.parent for seat, heir in experiment.heirs.items()},
         coupling=experiment.coupling,
     )
     return manifest, [file.content for file in experiment.files.values()] + ([catalogue] if catalogue else [])
 
 
-def _track(seats: Mapping[str, SeatFacts], observations: Provenance) -> Track:
-    """Learners from scratch are no longer so if what they see has been through a trained model."""
-    return track([facts.provenance for facts in seats.values()] + [observations] * (observations != "scratch"))
+def _track(seats: Mapping[str, SeatFacts], experiment: Experiment) -> Track:
+    """Learners from scratch are no longer so if what they see, or their parent, has met a trained model."""
+    of_parents = (_BEQUEATHED[heir.parent.track] for heir in experiment.heirs.values())
+    others = {experiment.world.provenance, *of_parents} - {"scratch"}
+    return track([*(facts.provenance for facts in seats.values()), *others])
 
 
 def track(provenances: Iterable[Provenance]) -> Track:

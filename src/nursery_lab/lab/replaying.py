@@ -15,7 +15,7 @@ from nursery_lab.lab.differences import Difference, explain
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.manifest import software
 from nursery_lab.lab.rebuilding import foreign_code, latest_moment, start_at, stored_experiment
-from nursery_lab.lab.seating import SeatMaker, choose_isolation, furnish, seat_maker, seated
+from nursery_lab.lab.seating import choose_isolation, furnish, seat_maker, seated
 from nursery_lab.lab.verifying import verify
 from nursery_lab.records.entries import WORLD_LOG
 from nursery_lab.records.record import Record, open_record
@@ -58,9 +58,7 @@ def replay_together(record: Record, folder: Path, watch: phases.Watcher, from_ro
     """The record has been verified, and its code is trusted."""
     recorded, experiment = record.manifest.isolation, stored_experiment(record)
     isolation = choose_isolation("auto" if recorded == "sandbox" else recorded)
-    found = _replay(
-        record, experiment, seat_maker(isolation, experiment, folder), latest_moment(record, from_round), watch
-    )
+    found = _replay(record, folder, experiment, isolation, latest_moment(record, from_round), watch)
     return msgspec.structs.replace(found, isolation=isolation)
 
 
@@ -69,26 +67,31 @@ def replay_alone(record: Record, folder: Path, watch: phases.Watcher) -> Replay:
     experiment, isolation = stored_experiment(record), choose_isolation("auto")
     if experiment.coupling:
         raise BadInput("These learners shared a host, so neither can be replayed alone. Replay them together.")
-    real, found = seat_maker(isolation, experiment, folder), Replay(True, None)
+    found = Replay(True, None)
     for soloist in experiment.loads:
-
-        def make_seat(name: str, seconds: float, soloist: str = soloist) -> frames.Seat:
-            return real(name, seconds) if name == soloist else Understudy(record, name)
-
-        if not (found := _replay(record, experiment, make_seat, latest_moment(record, 0), watch)).ok:
+        if not (found := _replay(record, folder, experiment, isolation, latest_moment(record, 0), watch, soloist)).ok:
             break
     return msgspec.structs.replace(found, solo=True, isolation=isolation)
 
 
 def _replay(
-    record: Record, experiment: Experiment, make_seat: SeatMaker, moment: Moment, watch: phases.Watcher
+    record: Record,
+    folder: Path,
+    experiment: Experiment,
+    isolation: str,
+    moment: Moment,
+    watch: phases.Watcher,
+    soloist: str | None = None,
 ) -> Replay:
     finished = record.seal is not None and record.seal.ending == "finished"
 
     def end() -> NoReturn:
         raise CaughtUp
 
-    recorder = Rerecorder(record, moment, end)
+    def make_seat(name: str, seconds: float) -> frames.Seat:
+        return real(name, seconds) if soloist in (None, name) else Understudy(record, name, recorder)
+
+    real, recorder = seat_maker(isolation, experiment, folder), Rerecorder(record, moment, end)
     stored, difference = recorder.follower.remaining, None
     try:
         with (
@@ -97,7 +100,7 @@ def _replay(
         ):
             try:
                 start = start_at(moment, record, seats)
-                room = furnish(experiment, seats, recorder, brokered, paced=False)
+                room = furnish(experiment, seats, recorder, brokered, folder, paced=False)
                 phases.play_phases(room, experiment.schedule, start, watch)
             except (CaughtUp, Aborted, Invalid) as stop:
                 if not isinstance(stop, CaughtUp) and recorder.follower.remaining:

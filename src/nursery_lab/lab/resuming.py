@@ -106,7 +106,9 @@ def _play_from(
             start = start_at(moment, record, seats)
             recorder = Rerecorder(record, moment, go_on)
             recovery["repeated"] = recorder.follower.remaining
-            play_to_seal(folder, experiment, furnish(experiment, seats, recorder, brokered), start, watch, sitter)
+            play_to_seal(
+                folder, experiment, furnish(experiment, seats, recorder, brokered, folder), start, watch, sitter
+            )
 
 
 def _sitter_at(moment: Moment, record: Record, experiment: Experiment) -> BabySitter:

@@ -17,7 +17,7 @@ from nursery_lab.lab.finishing import babysitter, play_to_seal, recording
 from nursery_lab.lab.home import operator_signer
 from nursery_lab.lab.manifest import compose
 from nursery_lab.lab.seating import SeatMaker, choose_isolation, furnish, seat_maker, seated, start_learners
-from nursery_lab.records.entries import Carried, SeatFacts
+from nursery_lab.records.entries import SeatFacts
 
 
 def choose_folder(out: Path | None, name: str) -> Path:
@@ -49,6 +49,8 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
             first, failure = start_learners(seats), None
         except Aborted as error:
             first, failure = dict.fromkeys(seats), str(error)
+        if experiment.schedule.options.evaluate_every and not (failure or all(first.values())):
+            raise BadInput("schedule.evaluate_every needs learners that give snapshots. Write snapshot and restore.")
         facts = {
             name: SeatFacts(loaded[name].provenance, _policy(first.get(name)), loaded[name].biases, arrives)
             for name, arrives in experiment.schedule.roster.arrivals.items()
@@ -58,13 +60,15 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
         _claim(folder, stack)
         recorder = stack.enter_context(recording(folder, experiment, signer, origin))
         recorder.manifest(manifest, str(signer.key), origin, blobs)
-        recorder.snapshot(0, first, Carried(), 0.0)
+        recorder.snapshot(0, first, experiment.carried, 0.0)
         if failure:
             recorder.seal("aborted", failure)
             return
         recorder.checkpoint()
-        room = furnish(experiment, seats, recorder, brokered)
-        play_to_seal(folder, experiment, room, phases.Start(first), watch, babysitter(experiment))
+        room = furnish(experiment, seats, recorder, brokered, folder)
+        play_to_seal(
+            folder, experiment, room, phases.Start(first, carried=experiment.carried), watch, babysitter(experiment)
+        )
 
 
 def _policy(state: bytes | None) -> str | None:

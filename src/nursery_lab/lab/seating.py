@@ -1,9 +1,9 @@
 """Puts an experiment's learners in their seats."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from nursery_lab.channel.gateway import Gateway
@@ -16,6 +16,7 @@ from nursery_lab.lab.compiling import compile_cache
 from nursery_lab.lab.consulting import Brokers
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.home import home
+from nursery_lab.records.record import open_record
 from nursery_lab.records.recorder import Recorder
 from nursery_lab.seats.compiled import jax_settings
 from nursery_lab.seats.inline import InlineSeat
@@ -49,7 +50,9 @@ def seat_maker(isolation: str, experiment: Experiment, folder: Path) -> SeatMake
         return partial(_process_seat, experiment)
     if experiment.schedule.options.pace_seconds:
         raise BadInput('schedule.pace_seconds hides nothing in one process. Remove it, or set isolation = "auto".')
-    return partial(InlineSeat, joint={}) if experiment.coupling else InlineSeat
+    # Under a control, a message can equal the one sent by luck, and must still pass no gradient.
+    joint = {"spoiled": experiment.schedule.control is not None}
+    return partial(InlineSeat, joint=joint) if experiment.coupling else InlineSeat
 
 
 def _process_seat(experiment: Experiment, name: str, seconds: float) -> ProcessSeat:
@@ -63,7 +66,7 @@ def _is_data(key: str) -> bool:
 
 
 class Seats(dict[str, frames.Seat]):
-    """The seats now in the chairs. A newcomer gets a new one, so that nothing of the old learner is left in it."""
+    """The seats now present. A newcomer gets a new one, so that nothing of the old learner is left in it."""
 
     def __init__(self, experiment: Experiment, make_seat: Callable[[str], frames.Seat]) -> None:
         super().__init__()
@@ -77,12 +80,17 @@ class Seats(dict[str, frames.Seat]):
         return frames.ask_all(self, loads, frames.Loaded)
 
     def start(self, names: Iterable[str]) -> None:
-        frames.ask_all(self, {name: frames.Start(self._experiment.setup(name)) for name in names}, frames.Done)
+        """From their seeds; and then, those that have a parent, from its snapshot."""
+        starts = {name: frames.Start(self._experiment.setup(name)) for name in names}
+        frames.ask_all(self, starts, frames.Done)
+        inherited = {name: heir.state for name, heir in self._experiment.heirs.items() if name in starts}
+        frames.ask_all(self, phases.restoring(inherited), frames.Done)
 
-    def replace(self, leaves: str, arrives: str) -> None:
-        self.pop(leaves).close()
-        self.load([arrives])
-        self.start([arrives])
+    def replace(self, leave: Sequence[str], arrive: Sequence[str]) -> None:
+        for name in leave:
+            self.pop(name).close()
+        self.load(arrive)
+        self.start(arrive)
         for name in sorted(self):  # the order in which a resumed run would seat them
             self[name] = self.pop(name)
 
@@ -108,7 +116,7 @@ def seated(
     seconds = min(options.turn_seconds, ANSWER_SHARE * options.pace_seconds if paced and options.pace_seconds else 1e9)
     with closing(Seats(experiment, lambda name: make_seat(name, seconds))) as seats:
         try:
-            loaded = seats.load(experiment.schedule.roster.at(rounds_played).values())
+            loaded = seats.load(experiment.schedule.roster.present(rounds_played))
             for name in experiment.loads if not rounds_played else ():
                 alike = (one for other, one in loaded.items() if _same(experiment.loads[other], experiment.loads[name]))
                 loaded[name] = loaded.get(name) or next(alike, None) or seats.try_out(name)
@@ -127,8 +135,19 @@ def start_learners(seats: Seats) -> phases.Snapshots:
     return {name: reply.state for name, reply in replies.items()}
 
 
-def furnish(experiment: Experiment, seats: Seats, recorder: Recorder, brokers: Brokers, *, paced: bool = True) -> Room:
+def furnish(
+    experiment: Experiment, seats: Seats, recorder: Recorder, brokers: Brokers, folder: Path, *, paced: bool = True
+) -> Room:
     options = experiment.schedule.options
     pace = Pace(options.pace_seconds if paced else None)
     gateway = Gateway(seats, experiment.carriers, recorder, options.retries, pace, brokers(recorder))
-    return Room(experiment.top.seed, experiment.world, seats, gateway, recorder, seats.replace)
+    return Room(experiment.top.seed, experiment.world, seats, gateway, recorder, seats.replace, _recaller(folder))
+
+
+def _recaller(folder: Path) -> Callable[[int], phases.Snapshots]:
+    @lru_cache(maxsize=3)
+    def recall(rounds_played: int) -> phases.Snapshots:
+        with open_record(folder) as record:
+            return record.snapshots(rounds_played)
+
+    return recall

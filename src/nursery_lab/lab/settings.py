@@ -9,6 +9,7 @@ from typing import Any
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import File, suggestion
 from nursery_lab.core.toml import parse_toml
+from nursery_lab.lab.parents import is_parent_key, open_parent
 
 MOST_EXPERIMENT_BYTES = 2**20
 MOST_FILE_BYTES = 64 * 2**20
@@ -32,6 +33,8 @@ class Settings:
     def open(self, key: str, path: str) -> File:
         typed_here = any(f"{key}.".startswith(f"{over}.") for over in self.overridden)
         place = (Path() if typed_here else self.home) / Path(path).expanduser()
+        if is_parent_key(key):
+            return open_parent(key, place)
         return File(place.name, _read(place, MOST_FILE_BYTES, f"{key}: "), place)
 
 

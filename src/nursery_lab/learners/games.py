@@ -4,8 +4,15 @@ from importlib import import_module
 
 from nursery_lab.core.learner import Learner
 
-_NEURAL = {"signs": "signs.learner:Signer", "curriculum": "pupil.learner:Pupil"}
+_NEURAL = {
+    "signs": "signs.learner:Signer",
+    "curriculum": "pupil.learner:Pupil",
+    "affect": "affect.learner:Feeler",
+    "negotiation": "negotiation.learner:Bargainer",
+    "cipher": "cipher.learner:Cryptic",
+}
 _FOR_ANY_SCRIPT = "player.learner:Player"
+_RANDOM_IN_ANY_SCRIPT = "random:Wanderer"
 _SIGNING = {"random": "signs.controls:Scribbler", "oracle": "signs.controls:SigningOracle"}
 _LLM = {
     "first_contact": "llm.contact.learner:Contact",
@@ -23,7 +30,9 @@ def llm_for(game: str) -> type[Learner] | None:
 
 
 def control_for(kind: str, game: str) -> type[Learner] | None:
-    return _at(_SIGNING[kind]) if game == "signs" else None
+    if game == "signs":
+        return _at(_SIGNING[kind])
+    return _at(_RANDOM_IN_ANY_SCRIPT) if kind == "random" and game not in ("", "reference") else None
 
 
 def _at(place: str) -> type[Learner]:

@@ -1,10 +1,15 @@
 """The control that every result is measured against."""
 
+from typing import Any
+
 import numpy as np
 
-from nursery_lab.core.arrays import Array
-from nursery_lab.core.learner import Learner
+from nursery_lab.core import seeds
+from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.marks import random_messages
+from nursery_lab.core.play import Move, Turn
 from nursery_lab.learners import games
 from nursery_lab.learners.namer import Namer
 
@@ -24,3 +29,33 @@ class Random(Namer):
     def listen(self, messages: Array, candidates: Array, frozen: bool) -> tuple[Array, Array]:
         episodes, choices = candidates.shape[:2]
         return self.rng.integers(choices, size=episodes), np.full(episodes, 1 / choices)
+
+
+class Wanderer(Learner):
+    """The same control in any other script."""
+
+    provenance = "control"
+
+    def __init__(self, setup: Setup, options: Any) -> None:
+        super().__init__(setup, options)
+        for name in (name for name, limits in setup.channels.items() if "max_repeats" not in limits):
+            raise BadInput(f"The random learner needs tokens here, and the channel {name} has none.")
+        self.restore({"round": np.array(0)})
+
+    def play(self, turn: Turn) -> Move:
+        script = self.setup.test_script if turn.frozen and self.setup.test_script else self.setup.script
+        public = self._rng.integers(turn.choices, size=turn.episodes) if turn.verb == "act" else None
+        if script[turn.step].sends:
+            public = random_messages(self.setup.channels[script[turn.step].channel], turn.episodes, self._rng)
+        return Move(public, {"nothing": np.zeros(turn.episodes, bool)})
+
+    def learn(self) -> tuple[()]:
+        self.restore({"round": np.array(self._round + 1)})
+        return ()
+
+    def snapshot(self) -> Arrays:
+        return {"round": np.array(self._round)}
+
+    def restore(self, state: Arrays) -> None:
+        self._round = int(state["round"])
+        self._rng = seeds.stream(self.setup.seed, "play", self._round)

@@ -147,6 +147,17 @@ class SeatFacts(msgspec.Struct, frozen=True):
     arrives: int = 0
 
 
+class Parent(msgspec.Struct, frozen=True):
+    """The run from whose snapshot a learner started. `seq` and `leaf` are of that snapshot's entry in its `run` log."""
+
+    origin: str
+    key: str
+    round: int
+    seq: int
+    leaf: str
+    track: Track
+
+
 class ChannelFacts(msgspec.Struct, frozen=True):
     limits: dict[str, int]
     capacity_bits: float
@@ -159,6 +170,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     files: for each setting that names a file, the blob that holds it.
     catalogue: the blob that holds the world's catalogue.
     test_script: that of the probes, where it is not `script`.
+    tested: see `holders`. parents: by seat.
     coupling: what the seats shared, where one host filled several.
     unaided: the best success without a channel, where the world states one apart from `chance`.
     """
@@ -185,11 +197,13 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     readings: tuple[str, ...] = ()
     biases: tuple[str, ...] = ()
     coupling: str | None = None
+    tested: dict[str, str] = {}
+    parents: dict[str, Parent] = {}
 
     def script_of(self, phase: Phase | None) -> tuple[Step, ...]:
         return (self.test_script if phase == "probes" else ()) or self.script
 
     @property
     def holders(self) -> dict[str, str]:
-        """For each chair, the last seat to hold it: the one that is tested."""
-        return {chair_of(seat): seat for seat in sorted(self.seats, key=lambda seat: self.seats[seat].arrives)}
+        """For each chair, the seat that is tested in it."""
+        return self.tested or {seat: seat for seat in self.seats}

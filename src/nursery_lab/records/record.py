@@ -80,6 +80,12 @@ class Record:
         name = self.manifest.catalogue
         return unpack(self.reader.blob(name), Catalogue) if name else None
 
+    def snapshots(self, rounds_played: int) -> dict[str, bytes | None]:
+        """Each seat's. Empty, if none was taken then."""
+        entry = self.first(RUN_LOG, kind="snapshot", round=rounds_played)
+        states = (entry.body.states if entry else None) or {}
+        return {seat: self.reader.blob(name) if name else None for seat, name in states.items()}
+
     def lexicon(self, seat: str) -> list[Claim] | None:
         """The final lexicon, if one was committed."""
         entry = self.first(ledger_of(seat), kind="lexicon", final=True)

@@ -12,6 +12,7 @@ from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.play import Turn
 from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, ledger_of
 from nursery_lab.records.record import Entry, Record
+from nursery_lab.records.recorder import Recorder
 from nursery_lab.records.rerecorder import moments
 
 
@@ -36,12 +37,12 @@ def _turn(body: Body) -> tuple[int, int, int]:
 
 
 class Understudy:
-    """It runs no learner, and starts where its seat did."""
+    """It runs no learner, and knows from the `recorder` how far play has come."""
 
-    def __init__(self, record: Record, name: str) -> None:
+    def __init__(self, record: Record, name: str, recorder: Recorder) -> None:
         self.name = name
         self._record = record
-        self._rounds = record.manifest.seats[name].arrives
+        self._recorder = recorder
         self._states = {moment.round: (moment.entry.body.states or {}).get(name) for moment in moments(record)}
         ledger = ledger_of(name)
         self._notes = _Queue(e for e in record.entries(ledger) if e.body.kind in ("intention", "interpretation"))
@@ -80,14 +81,13 @@ class Understudy:
             case frames.Settle(outcomes):
                 return frames.Receipt(digest(outcomes))
             case frames.Learn():
-                self._rounds += 1
                 head = self._lexicons.head
-                due = head and head.body.round == self._rounds - 1 and not head.body.final
+                due = head and head.body.round == self._recorder.rounds_played - 1 and not head.body.final
                 return self._claims(self._lexicons.take() if due else None)
             case frames.StateLexicon():
                 return self._claims(self._lexicons.take())
             case frames.Snapshot():
-                blob = self._states.get(self._rounds)
+                blob = self._states.get(self._recorder.rounds_played)
                 return frames.State(self._record.reader.blob(blob) if blob else None)
         return frames.Done()
 

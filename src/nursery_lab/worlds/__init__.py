@@ -12,5 +12,9 @@ BUILT_IN = {
     "repair": "repair:Repair",
     "first_contact": "first_contact:FirstContact",
     "shared_world": "shared.world:SharedWorld",
+    "shifting": "shifting:Shifting",
+    "affect": "affect.world:Affect",
+    "negotiation": "negotiation.world:Negotiation",
+    "cipher": "cipher.world:Cipher",
     "curriculum": "curriculum:Curriculum",
 }

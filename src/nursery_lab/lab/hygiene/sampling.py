@@ -60,7 +60,7 @@ def sample(experiment: Experiment, episodes: int) -> Iterator[Sight]:
     ):
         start_learners(seats)
         keeper = _SceneKeeper(writer)
-        room = furnish(experiment, seats, keeper, lambda _: {})
+        room = furnish(experiment, seats, keeper, lambda _: {}, Path(scratch))
         for round_ in _rounds(experiment, episodes, room.gateway.edits()):
             tap.sent.clear()
             keeper.scenes.clear()

@@ -8,9 +8,9 @@ import numpy as np
 from nursery_lab.core import seeds
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.learners import games
 from nursery_lab.learners.namer import Experience, Namer
 from nursery_lab.learners.neural.options import LinearOptions, NeuralOptions, TransformerOptions, biases
-from nursery_lab.learners.player.learner import Player
 
 _LEAST_BLOCK = 64  # so that a tiny batch does not make frozen tests slow
 
@@ -25,7 +25,7 @@ class Neural(Namer):
 
     @classmethod
     def for_game(cls, game: str) -> type[Learner]:
-        return cls if game in ("", "reference") else Player
+        return games.neural_for(game) or cls
 
     @classmethod
     def biases(cls, options: NeuralOptions) -> Sequence[str]:
