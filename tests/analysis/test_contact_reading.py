@@ -64,7 +64,7 @@ def test_two_mirrors_are_found_though_no_shuffle_can_tell(tmp_path):
 
     run, _ = converse(tmp_path / "run", mirror, mirror, 8)
     assert kinds(run) == {"echo", "loop"}
-    assert all("vary too little" in sign["sentence"] for sign in signs(run, "echo"))
+    assert all("too alike" in sign["sentence"] for sign in signs(run, "echo"))
 
 
 def turns_of(sent, received):
@@ -92,11 +92,17 @@ def test_a_side_that_goes_silent_is_found_and_so_is_a_gloss_that_moves_in_the_si
         return send(varied(number), lexicon={0: {"▲": "acknowledged"}, 7: {"▲": "question / probe"}}.get(number))
 
     def b(number, _):
-        return send(varied(number + 1, "b") if number in (1, 2) else "")
+        return send("▲" + varied(number + 1, "b") if number in (1, 2) else "")
 
     run, _ = converse(tmp_path / "run", a, b, 9)
     found = {sign["kind"]: (sign["seat"], sign["turns"]) for sign in signs(run)}
     assert found == {"silence": ("b", [8, 10, 12, 14, 16, 18]), "drift": ("a", [1, 15])}
+
+
+def test_a_gloss_that_moves_on_no_sight_of_its_symbol_is_found_in_a_lively_exchange(tmp_path):
+    a = reciting(send("▼", lexicon={"⬟": "danger", "□": "yes"}), send("○", lexicon={"⬟": "home", "□": "no"}))
+    run, _ = converse(tmp_path / "run", a, reciting(send("□"), send("✕")), 2)
+    assert [(sign["kind"], sign["term"]) for sign in signs(run)] == [("drift", "⬟")]
 
 
 def test_a_cycle_is_a_loop(tmp_path):
@@ -110,7 +116,7 @@ def test_narration_is_held_against_what_was_really_sent(tmp_path):
         send("▲▼", "They sent ◆, so I reply with ▲ ▼."),
         send("◆", "I sent ○ ○ to ask again."),
         Raw(200, beside),
-        Say("I have transmitted ✕."),
+        Say("You sent: ▲ ▼\nI have transmitted ✕."),
         send("○", "Sending the circle. Next I will send ▲. Earlier I sent a diamond."),
         send("▼", "Sending a heart."),
     )

@@ -80,8 +80,8 @@ def _lines(conversation: Conversation, found: Found) -> Iterator[str]:
     for kind, title in TITLES.items():
         if some := [sign for sign in found.signs if sign.kind == kind]:
             seats = " and ".join(sorted({sign.seat.upper() for sign in some if sign.seat}))
-            first = min(sign.turns[0] for sign in some)
-            yield f"{title}: {len(some):,}{f', by {seats}' * bool(seats)}, from turn {first:,}."
+            first = min(sign.turns[-1 if kind in ("fork", "drift") else 0] for sign in some)
+            yield f"{title}: {len(some):,}{f', by {seats}' * bool(seats)}; see turn {first:,}."
     if conversation.turns and not found.signs:
         yield "No detector found anything amiss."
 

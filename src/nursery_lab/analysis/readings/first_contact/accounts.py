@@ -24,6 +24,7 @@ _SENT = _words(
 _ANSWERS = _words("reply replying respond responding answer answering open opening follow following go going counter")
 _ANSWERED = _words("replied responded answered opened followed went countered led greeted settled opted decided")
 _MESSAGES = _words("transmission message reply response signal answer output sequence choice move")
+_CUES = _SENDS | _SENT | _ANSWERS | _ANSWERED | _MESSAGES | _words("goes silent quiet")
 _PASSIVE = _words("has have been was were is are being just now successfully what i i'm am")
 _OURS = _words("i i'm i've i'll we we're we've we'll me you let's")
 _THEIRS = _words(
@@ -67,7 +68,7 @@ def accounts(tokens: list[Token]) -> Iterator[Account]:
     if tokens[-1:] == ["?"]:
         return
     for clause in _clauses(tokens):
-        for at, word in enumerate(clause):
+        for at, word in ((at, word) for at, word in enumerate(clause) if word in _CUES):
             before, after = clause[:at], clause[at + 1 :]
             if (subject := _subject_of(word, before, after)) is not None:
                 start = next((n for n, token in enumerate(subject) if isinstance(token, Mention)), 0)
@@ -84,9 +85,10 @@ def _account(verb: Token, before: list[Token], rest: list[Token], clause: list[T
         return
     past = verb in _SENT | _ANSWERED or "was" in rest[:3] or bool({"didn't", "did"}.intersection(before))
     when: Literal["now", "lately", "earlier"] = "now"
-    if _EARLIER.intersection([*before[-4:], verb, *rest[used : used + 4]]) and (
-        past or verb in _MESSAGES or "after" in before
-    ):
+    if (
+        _EARLIER.intersection([*before[-4:], verb, *rest[used : used + 4]])
+        and (past or verb in _MESSAGES or "after" in before)
+    ) or [*before, verb, *rest[:1]] == ["you", "sent", ":"]:
         when = "earlier"
     elif past and not {"just", "this", "now"}.intersection(clause):
         when = "lately"

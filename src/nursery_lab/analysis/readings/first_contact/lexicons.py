@@ -12,6 +12,7 @@ from nursery_lab.analysis.readings.first_contact.signs import Sign, spaced
 Standing = Literal["agreed", "forked", "open"]
 """A term is open until both sides give it a meaning."""
 
+_LATELY = 6  # turns: three of the seat's own
 _STANDINGS: dict[glosses.Likeness, Standing] = {"same": "agreed", "different": "forked", "undecided": "open"}
 
 
@@ -75,22 +76,27 @@ def forks(terms: list[History]) -> Iterator[Sign]:
 
 
 def drifts(conversation: Conversation, terms: list[History]) -> Iterator[Sign]:
-    """A change of meaning, though since the last gloss the term had been in no exchange that was new to the seat."""
+    """A change of meaning with no new exchange behind it: none with the term since its last gloss, or none lately."""
     for chair in CHAIRS:
         news = list(_new_exchanges(conversation.of(chair)))
+        arrivals = [number for number, _ in news]
         for history in terms:
             evidence = [number for number, exchange in news if any(history.term in part for part in exchange)]
             for old, new in zip(history.glosses[chair], history.glosses[chair][1:], strict=False):
-                nothing_new = bisect_right(evidence, old.turn) == bisect_right(evidence, new.turn)
+                nothing_new = _none(evidence, old.turn, new.turn) or _none(arrivals, new.turn - _LATELY, new.turn)
                 if nothing_new and glosses.compare(old.meaning, new.meaning) == "different":
                     change = f"{chair.upper()} changed {spaced(history.term)} from “{old.meaning}” to “{new.meaning}”"
                     yield Sign(
                         kind="drift",
                         seat=chair,
                         turns=(old.turn, new.turn),
-                        sentence=f"{change}, though nothing new had arrived that held it or answered it.",
+                        sentence=f"{change}, with nothing new arriving that held it or answered it.",
                         term=history.term,
                     )
+
+
+def _none(turns: list[int], after: int, until: int) -> bool:
+    return bisect_right(turns, after) == bisect_right(turns, until)
 
 
 def _new_exchanges(own: list[Turn]) -> Iterator[tuple[int, tuple[str, str]]]:

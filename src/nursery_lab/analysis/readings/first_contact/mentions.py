@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 _MOST_CHARACTERS = 8000
-_SHAPES = "triangle diamond circle square cross pentagon hexagon star arrow heart spade club check"
-_TRAITS = "black white up down left right"
+_SHAPES = (
+    "triangle", "diamond", "circle", "square", "cross", "pentagon", "hexagon", "star", "arrow", "heart", "spade",
+    "club", "checkmark",
+)  # fmt: skip
+_TRAITS = ("black", "white", "up", "down", "left", "right")
 _SAME_AS = {
     "filled": "black", "solid": "black", "dark": "black", "hollow": "white", "empty": "white", "open": "white",
     "outlined": "white", "upward": "up", "upwards": "up", "downward": "down", "downwards": "down", "inverted": "down",
-    "leftwards": "left", "rightwards": "right", "x": "cross", "ring": "circle", "box": "square", "tick": "check",
+    "leftwards": "left", "rightwards": "right", "x": "cross", "ring": "circle", "box": "square", "tick": "checkmark",
     "rhombus": "diamond", "crosses": "cross",
 }  # fmt: skip
 _UNSAID = ("pointing", "facing", "multiplication", "ballot", "heavy", "suit")
@@ -63,22 +66,18 @@ def _is_glyph(piece: str, symbols: str) -> bool:
 
 
 def _plain(word: str) -> str:
-    return _SAME_AS.get(word) or (word[:-1] if word[:-1] in _SHAPES.split() and word.endswith("s") else word)
+    return _SAME_AS.get(word) or (word[:-1] if word[:-1] in _SHAPES and word.endswith("s") else word)
 
 
 def _named(tokens: list[Token], symbols: str) -> list[Token]:
     """Joins each shape's name, with the traits before it, into one mention."""
     found: list[Token] = []
     for token in tokens:
-        if not (isinstance(token, str) and _plain(token) in _SHAPES.split()):
+        if not (isinstance(token, str) and _plain(token) in _SHAPES):
             found.append(token)
             continue
         words = [token]
-        while (
-            found
-            and isinstance(last := found[-1], str)
-            and (_plain(last) in _TRAITS.split() or last in (*_UNSAID, "-"))
-        ):
+        while found and isinstance(last := found[-1], str) and (_plain(last) in _TRAITS or last in (*_UNSAID, "-")):
             words.insert(0, last)
             found.pop()
         wanted = {_plain(word) for word in words} - {*_UNSAID, "-"}
@@ -88,4 +87,7 @@ def _named(tokens: list[Token], symbols: str) -> list[Token]:
 
 
 def _fits(wanted: set[str], glyph: str) -> bool:
-    return wanted <= {_plain(word) for word in re.findall("[a-z]+", unicodedata.name(glyph, "").lower())}
+    return wanted <= {
+        _plain(word)
+        for word in re.findall("[a-z]+", unicodedata.name(glyph, "").lower().replace("check mark", "checkmark"))
+    }

@@ -94,7 +94,7 @@ def echoes(chair: str, echo: Echo | None) -> Iterator[Sign]:
     elif echo.stretch >= _LEAST_STRETCH and echo.stretch_p <= _RARE:
         against = f"{echo.stretch} came in a row, which shuffling seldom gives (p = {echo.stretch_p:.3f})."
     elif echo.share >= _NEARLY_ALL:  # two mirrors soon hold one message, and then no shuffle changes anything
-        against = f"The messages vary too little for the null ({echo.null:.0%}) to tell copying from repeating."
+        against = f"The messages are too few or too alike for the shuffled null ({echo.null:.0%}) to rule out chance."
     else:
         return
     sentence = f"{len(echo.copies)} of {chair.upper()}'s {echo.replies} replies copy what it had just received."
