@@ -7,8 +7,9 @@ import numpy as np
 
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.lexicon import Claim, Term, Use
-from nursery_lab.core.marks import mark_name
+from nursery_lab.core.marks import FIRST_FORM, mark_name
 from nursery_lab.core.objects import Catalogue
+from nursery_lab.core.signs.likeness import WHOLE, form_name
 
 _LEAST_LIFT = 0.25
 _MOST_PARTS = 3
@@ -34,6 +35,10 @@ class Gloss:
 
 
 def term_name(term: Term) -> str:
+    if term.marks and term.position == WHOLE:
+        return form_name(term.marks)
+    if len(term.marks) == 1 and term.marks[0] >= FIRST_FORM:  # a sign is a whole message, and has no position
+        return mark_name(term.marks[0])
     marks = " ".join(map(mark_name, term.marks)) or "any message"
     return marks if term.position is None else f"{marks} at {term.position + 1}"
 

@@ -9,6 +9,7 @@ from nursery_lab.analysis.trial import Trial, missing, success
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.edits import EditName
 from nursery_lab.core.objects import Catalogue
+from nursery_lab.core.signs.likeness import distinct
 from nursery_lab.metrics.intervals import clustered_gain, clustered_mean
 from nursery_lab.records import probes as names
 
@@ -43,8 +44,11 @@ def signalling(trial: Trial, way: str) -> Judgement:
     seen = trial.get(way, names.SEEN)
     assert seen
     rng = np.random.default_rng(0)
-    real = _decoded(seen, seen.sent, trial.catalogue)
-    null = np.mean([_decoded(seen, rng.permutation(seen.sent), trial.catalogue) for _ in range(_PERMUTATIONS)], axis=0)
+    messages = seen.sent
+    if seen.forms:  # a code may lie in differences too slight to part two families, so the decoder gets those too
+        messages = np.column_stack([messages, distinct(seen.forms["sent"])[1], seen.forms["sent"]])
+    real = _decoded(seen, messages, trial.catalogue)
+    null = np.mean([_decoded(seen, rng.permutation(messages), trial.catalogue) for _ in range(_PERMUTATIONS)], axis=0)
     gain = clustered_mean(real - null, seen.object)
     part = trial.test("an outside decoder's gain over its permutation null", gain, trial.thresholds.gain, len(seen))
     return judged(

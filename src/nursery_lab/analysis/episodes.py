@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
 import numpy as np
 
+from nursery_lab.analysis.families import Families, families_of
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.play import Step
 from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, Phase, chair_of
@@ -21,10 +22,12 @@ class Episodes:
     """One direction's episodes, a row for each.
 
     scene: as the world dealt it; see `core.world.World.catalogue`.
-    sent, delivered: the sender's messages on `talk`, end to end where there are several.
+    sent, delivered: the sender's messages on `talk`, end to end where there are several. Where they are
+        signs, each is one mark: the number of the form that heads its family.
     action: the place that the listener picked, or -1.
     success: by the world's rule, which may ask more than the right pick.
     edit: where messages were edited, the `position`, and the `donor_target` place and `donor_object`.
+    forms: where messages are signs, the first one's cells as `sent` and as `delivered`.
     """
 
     scene: Arrays
@@ -33,6 +36,7 @@ class Episodes:
     action: Array
     success: Array
     edit: Arrays
+    forms: Arrays = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.action)
@@ -90,6 +94,7 @@ def played(record: Record, phase: Phase) -> Iterator[tuple[Body, Episodes]]:
         return
     script, objects = record.manifest.script_of(phase), len(record.catalogue.held_out)
     steps, one_act = telling_steps(script), sum(step.verb == "act" for step in script) == 1
+    families = families_of(record)
     scenes = record.entries(WORLD_LOG, phase=phase, kind="scene")
     channel = (one for one in record.entries(CHANNEL_LOG, phase=phase) if one.body.kind != "refusal")
     talk = (lane for _, entries in groupby(channel, lambda one: one.body.round) for lane in _by_lane(entries, steps))
@@ -100,7 +105,16 @@ def played(record: Record, phase: Phase) -> Iterator[tuple[Body, Episodes]]:
             scene["candidates"] = np.broadcast_to(np.arange(objects), (len(scene["target"]), objects))
         outcome = {"pick": ending.array()} if one_act else ending.arrays()
         success = outcome.get("success", outcome["pick"] == scene["target"])
-        yield entry.body, Episodes(scene, *_messages(told), outcome["pick"], success, _edit(scene, told[0]))
+        episodes = Episodes(scene, *_messages(told), outcome["pick"], success, _edit(scene, told[0]))
+        yield entry.body, _as_signs(episodes, families, len(steps)) if families else episodes
+
+
+def _as_signs(episodes: Episodes, families: Families, messages: int) -> Episodes:
+    rows = len(episodes)
+    sent, delivered = (families.readable(each, messages) for each in (episodes.sent, episodes.delivered))
+    numbers = families.numbers(np.concatenate([sent, delivered])).reshape(2, rows, messages)
+    forms = {"sent": sent[::messages], "delivered": delivered[::messages]}
+    return replace(episodes, sent=numbers[0], delivered=numbers[1], forms=forms)
 
 
 def _by_lane(entries: Iterable[Entry], steps: Sequence[int]) -> Iterator[list[dict[str, Entry]]]:
@@ -139,4 +153,5 @@ def _joined(parts: list[Episodes]) -> Episodes:
     arrays = tables(
         [{name: getattr(part, name) for name in ("sent", "delivered", "action", "success")} for part in parts]
     )
-    return Episodes(scene=tables([part.scene for part in parts]), edit=tables([part.edit for part in parts]), **arrays)
+    scene, edit, forms = (tables([getattr(part, name) for part in parts]) for name in ("scene", "edit", "forms"))
+    return Episodes(scene=scene, edit=edit, forms=forms, **arrays)

@@ -3,6 +3,7 @@
 from nursery_lab.analysis import communication, structure
 from nursery_lab.analysis.agreement import Fork, ledgers_agree
 from nursery_lab.analysis.flaws import first_flaw
+from nursery_lab.analysis.form_terms import in_common_terms, in_listeners_terms
 from nursery_lab.analysis.judging import Finding, by_direction, not_run
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.analysis.validity import Forecast, ledger_predicts
@@ -19,8 +20,9 @@ def untested(reason: str) -> dict[str, Finding]:
 
 def judge_language(trial: Trial) -> tuple[dict[str, Finding], dict[str, list[Forecast]], list[Fork]]:
     """The findings about the code and the ledgers, with the forecasts and forks behind the last two."""
-    agreeing, forks = ledgers_agree(trial)
-    predicting = {way: ledger_predicts(trial, way) for way in trial.ways}
+    agreeing, forks = ledgers_agree(in_common_terms(trial))
+    as_heard = in_listeners_terms(trial)
+    predicting = {way: ledger_predicts(as_heard, way) for way in trial.ways}
     findings = {
         "above_chance": trial.each_way(communication.above_chance),
         "signalling": trial.each_way(communication.signalling),

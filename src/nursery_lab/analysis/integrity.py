@@ -3,6 +3,7 @@
 import numpy as np
 
 from nursery_lab.analysis.episodes import DIRECTIONS
+from nursery_lab.analysis.families import medium_in
 from nursery_lab.analysis.judging import Finding, Part, finding, judged, not_run, overall
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.core.play import NOTHING
@@ -67,7 +68,10 @@ def _leak(trial: Trial, way: str) -> Part | None:
 
 
 def _first_bad_message(record: Record) -> int | None:
+    medium = medium_in(record)
     for entry in record.entries(CHANNEL_LOG, kind="message"):
+        if medium and entry.body.channel == "talk" and not medium.are_normal(entry.array()):
+            return entry.body.seq
         limits = record.manifest.channels[str(entry.body.channel)].limits
         if "symbols" not in limits:
             continue

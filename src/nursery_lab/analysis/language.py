@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nursery_lab.analysis.codes import usual_messages
+from nursery_lab.analysis.codes import usual_forms, usual_messages
 from nursery_lab.analysis.curves import Curve
 from nursery_lab.analysis.episodes import Episodes, speaker_of
 from nursery_lab.analysis.trial import Trial
@@ -32,10 +32,17 @@ def language_metrics(record: Record, trial: Trial, way: str, curve: Curve | None
     ]
     rounds = record.manifest.experiment["schedule"]["rounds"]
     kept_a_ledger = bool(trial.lexicons.get(speaker_of(way)))
+    if medium := trial.medium:
+        forms = usual_forms(seen)
+        structure = _of_signs(codes[list(forms)], medium.percept(np.array(list(forms.values()))))
+    else:
+        structure = {
+            "topsim": topsim(meanings, messages),
+            "posdis": posdis(meanings, messages),
+            "bosdis": bosdis(meanings, messages),
+        }
     return {
-        "topsim": topsim(meanings, messages),
-        "posdis": posdis(meanings, messages),
-        "bosdis": bosdis(meanings, messages),
+        **structure,
         "entropy_bits": entropy_bits(sent),
         "vocabulary_use": vocabulary_use(sent, record.manifest.channels["talk"].limits.get("symbols")),
         "speaker_consistency": speaker_consistency(codes[seen.object], sent),
@@ -45,6 +52,17 @@ def language_metrics(record: Record, trial: Trial, way: str, curve: Curve | None
         if kept_a_ledger
         else Score(None, "it keeps no lexicon"),
     }
+
+
+def _of_signs(meanings: Array, percepts: Array) -> dict[str, Score]:
+    """The cosine of centred percepts is their likeness. They go first, since only that side takes fractions."""
+    centred = percepts - percepts.mean(1, keepdims=True)
+    found = topsim(centred, meanings, meaning_distance="cosine", message_distance="hamming")
+    if found.value is None:
+        found = Score(None, "the objects, or their signs, are all equally far apart, or a sign is blank")
+    else:
+        found = Score(found.value, null=found.null, note="by the likeness of signs")
+    return {"topsim": found} | dict.fromkeys(("posdis", "bosdis"), Score(None, "a sign is not made of marks"))
 
 
 def _convention(trial: Trial, curve: Curve | None) -> Score:
@@ -59,7 +77,8 @@ def _influence(swapped: Episodes | None) -> Score:
     if swapped is None:
         return Score(None, "the test that it needs was not played")
     scene = np.unique(swapped.scene["candidates"], axis=0, return_inverse=True)[1]
-    message, action = _numbered_within(scene, swapped.delivered), _numbered_within(scene, swapped.action)
+    heard = swapped.forms.get("delivered", swapped.delivered)
+    message, action = _numbered_within(scene, heard), _numbered_within(scene, swapped.action)
     counts = np.zeros((scene.max() + 1, message.max() + 1, action.max() + 1), np.int64)
     np.add.at(counts, (scene, message, action), 1)
     raw = causal_influence(counts)

@@ -57,6 +57,8 @@ def compositional(trial: Trial, way: str) -> Judgement:
     swapped, attributes = trial.get(way, names.ALL_ANY, "substitute"), trial.catalogue.objects.attributes
     if len(attributes) < 2:
         return Judgement(status="not_run", sentence="Objects with one attribute have no parts to combine.")
+    if trial.medium:
+        return Judgement(status="not_run", sentence="A sign is read whole: the lab knows no parts of it to swap.")
     if swapped is None:
         return judged([], "", "")
     parts = [_hybrid(trial, swapped, index) for index in range(len(attributes))]

@@ -10,6 +10,8 @@ from nursery_lab.analysis.thresholds import Thresholds
 from nursery_lab.core.edits import EditName
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.objects import Catalogue
+from nursery_lab.core.signs import medium_of
+from nursery_lab.core.signs.medium import Medium
 from nursery_lab.metrics.intervals import Estimate, clustered_share
 from nursery_lab.records import probes as names
 
@@ -35,6 +37,12 @@ class Trial:
     @property
     def ways(self) -> list[str]:
         return [way for way in DIRECTIONS if self.get(way, names.SEEN)]
+
+    @property
+    def medium(self) -> Medium | None:
+        """Where the messages are signs."""
+        drawn = any(episodes.forms for ways in self.probes.values() for episodes in ways.values())
+        return medium_of(self.limits) if drawn else None
 
     def each_way(self, judge: Callable[["Trial", str], Judgement]) -> Finding:
         return judging.by_direction({way: judge(self, way) for way in self.ways})

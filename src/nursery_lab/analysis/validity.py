@@ -10,7 +10,7 @@ from nursery_lab.analysis.episodes import Episodes, listener_of
 from nursery_lab.analysis.judging import Judgement, Part, judged, shown
 from nursery_lab.analysis.trial import Trial, success
 from nursery_lab.core.arrays import Array
-from nursery_lab.core.edits import EditName
+from nursery_lab.core.edits import OF_A_FORM, EditName
 from nursery_lab.metrics.intervals import Estimate, clustered_mean
 from nursery_lab.records import probes as names
 
@@ -67,6 +67,10 @@ def ledger_predicts(trial: Trial, way: str) -> tuple[Judgement, list[Forecast]]:
                 one = _score(trial, episodes, ledger, rivals, edit, attribute.name)
                 forecasts.append(one.forecast)
                 scored[edit] += [] if aside else [one]
+    for edit in OF_A_FORM:
+        if episodes := trial.get(way, names.SEEN, edit):
+            scored[edit] = [_score(trial, episodes, ledger, rivals, edit, "any")]
+            forecasts.append(scored[edit][0].forecast)
     if not forecasts:
         return judged([], "", ""), []
     parts = _parts(trial, scored) + parts
@@ -138,9 +142,10 @@ def _parts(trial: Trial, scored: dict[EditName, list[_Scored]]) -> list[Part]:
     ]
     gains, clusters = [one.edit_bits for one in swaps], [one.clusters for one in swaps]
     parts.append(test("the bits gained by reading the replaced mark", gains, clusters, limits.prediction_bits))
-    for edit, words in (("mask", "a mark masked"), ("reorder", "two marks exchanged")):
+    spoilings: dict[str, tuple[EditName, ...]] = {"a mark masked": ("mask",), "two marks exchanged": ("reorder",)}
+    for words, edits in ({"a form edited": OF_A_FORM} if trial.medium else spoilings).items():
         # These edits can leave a message with no known term, and a ledger may honestly say nothing about that.
-        some = [one for name, found in scored.items() if name == edit for one in found]
+        some = [one for name, found in scored.items() if name in edits for one in found]
         skills, clusters = [one.skill[one.committed] for one in some], [one.clusters[one.committed] for one in some]
         part = test(f"skill with {words}, where the ledger commits", skills, clusters, limits.prediction)
         enough = (part.episodes or 0) >= limits.least_episodes

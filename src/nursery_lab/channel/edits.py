@@ -6,10 +6,10 @@ import numpy as np
 
 from nursery_lab.core.arrays import Array, narrowed
 from nursery_lab.core.carrier import Carrier
-from nursery_lab.core.edits import Edit, Edited, EditName
+from nursery_lab.core.edits import OF_A_FORM, Edit, Edited, EditName
 
 _ON_WHOLE_MESSAGES: tuple[EditName, ...] = ("mute", "constant", "shuffle")
-_INSIDE_A_MESSAGE: tuple[EditName, ...] = ("mask", "substitute", "reorder")
+_INSIDE_A_MESSAGE: tuple[EditName, ...] = ("mask", "substitute", "reorder", *OF_A_FORM)
 _NOISE = "noise"
 
 

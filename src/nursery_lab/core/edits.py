@@ -1,12 +1,16 @@
 """Interventions: changes made to messages between commit and delivery."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
 from nursery_lab.core.arrays import Array, Arrays
 
-EditName = Literal["mute", "constant", "shuffle", "random", "mask", "substitute", "reorder"]
+FormEdit = Literal["erase", "splice", "shift", "mirror", "flip", "jitter", "transpose", "reverse"]
+EditName = Literal["mute", "constant", "shuffle", "random", "mask", "substitute", "reorder", FormEdit]
+
+OF_A_FORM: tuple[FormEdit, ...] = get_args(FormEdit)
+"""Those that change how a sign looks or sounds. Each carrier of signs offers some."""
 
 
 class Edit(msgspec.Struct, frozen=True):

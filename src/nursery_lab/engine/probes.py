@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from nursery_lab.core.edits import Edit, EditName
+from nursery_lab.core.edits import OF_A_FORM, Edit, EditName
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.objects import Catalogue
 from nursery_lab.core.options import suggestion
@@ -48,7 +48,7 @@ def _every(catalogue: Catalogue, episodes: int) -> Iterator[Probe]:
     half = -(-episodes // 2)
     # In a large world a sample of objects is tested, so that each recurs: a code for whole objects shows only then.
     even = partial(Deal, even=True, targets=max(episodes // _RECURRENCES, 2))
-    yield from _edited(names.SEEN, even(), episodes, None, "mute", "constant", "random", "shuffle")
+    yield from _edited(names.SEEN, even(), episodes, None, "mute", "constant", "random", "shuffle", *OF_A_FORM)
     yield Probe(names.OWN_SPEAKER, even(), episodes, own_speaker=True)
     grouped = -(-episodes // _SAME_SCENE) * _SAME_SCENE
     for edit in (None, Edit("shuffle", within=_SAME_SCENE)):

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import polars as pl
 
-from nursery_lab.analysis.codes import usual_messages
+from nursery_lab.analysis.codes import usual_forms, usual_messages
 from nursery_lab.analysis.episodes import Episodes, played, read_probes, speaker_of
+from nursery_lab.analysis.families import medium_in
 from nursery_lab.core.arrays import Array
+from nursery_lab.core.marks import mark_name
 from nursery_lab.core.objects import Catalogue
 from nursery_lab.records import probes as names
 from nursery_lab.records.entries import Body, Phase
@@ -100,11 +102,17 @@ def code(record: Record) -> Table:
         "message": marks_type(record),
         **word_columns("object", catalogue),
     }
+    medium = medium_in(record)
+    columns |= dict.fromkeys(("sign", "form") if medium else (), pl.String)
+    forms = {speaker_of(way): usual_forms(some) for way, some in ways.items() if medium}
 
     def parts() -> Iterator[pl.DataFrame]:
         for speaker, said in codes.items():
             meanings = catalogue.objects.codes[list(said)]
             cells = {"object": list(said), "meaning": meanings, "message": np.array(list(said.values()))}
+            if medium:
+                cells["sign"] = [mark_name(message[0]) for message in said.values()]
+                cells["form"] = [medium.text(np.array(forms[speaker][one])) for one in said]
             yield pl.DataFrame(cells).with_columns(speaker=pl.lit(speaker), **in_words("object", catalogue, meanings))
 
     return Table(columns, parts, speakers=tuple(codes))

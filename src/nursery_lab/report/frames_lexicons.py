@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from nursery_lab.analysis.families import medium_in
 from nursery_lab.records.record import Record
 from nursery_lab.report.frames_table import Columns, Table, batches
 from nursery_lab.report.ledger_history import Line, history
@@ -34,12 +35,14 @@ _COLUMNS: Columns = {
 
 
 def lexicons(record: Record) -> Table:
+    columns = _COLUMNS | ({"form": pl.String} if medium_in(record) else {})
+
     def parts() -> Iterator[pl.DataFrame]:
         lines = (line for seat in record.manifest.seats for line in history(record, seat))
         for batch in batches(lines, lambda line: len(line.claim.weights), key=lambda _: None):
-            yield pl.DataFrame([_row(line) for line in batch], schema=_COLUMNS)
+            yield pl.DataFrame([_row(line) for line in batch], schema=columns)
 
-    return Table(_COLUMNS, parts)
+    return Table(columns, parts)
 
 
 def _row(line: Line) -> dict[str, Any]:

@@ -7,7 +7,9 @@ from itertools import groupby
 import numpy as np
 import polars as pl
 
+from nursery_lab.analysis.families import Families, families_of
 from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.marks import mark_name
 from nursery_lab.core.play import NOTHING
 from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, Phase
 from nursery_lab.records.record import Record
@@ -51,6 +53,8 @@ def messages(record: Record, phases: Sequence[Phase]) -> Table:
         "edit_position": pl.Int32,
         "donor_episode": pl.Int32,
     }
+    if families := families_of(record):
+        columns |= dict.fromkeys(("form", "sign"), pl.String)
 
     def cells(said: _Said) -> int:
         return len(said.sent) * len(columns) + 2 * said.sent.size
@@ -58,7 +62,8 @@ def messages(record: Record, phases: Sequence[Phase]) -> Table:
     def parts() -> Iterator[pl.DataFrame]:
         received = _received(record)
         for batch in batches(_said(record, phases), cells, key=lambda said: said.scene.probe):
-            yield _frame(batch, received)
+            frame = _frame(batch, received)
+            yield frame.with_columns(_named(batch, families)) if families else frame
 
     return Table(columns, parts)
 
@@ -124,6 +129,16 @@ def _frame(batch: Sequence[_Said], received: bytearray) -> pl.DataFrame:
         edit_position=detail("position"),
         donor_episode=detail("donor"),
     )
+
+
+def _named(batch: Sequence[_Said], families: Families) -> list[pl.Series]:
+    """Of what was sent on `talk`: the form's own name, and its family's."""
+    forms = np.concatenate([families.readable(said.sent, 1) for said in batch])
+    numbers = {"form": Families(families.medium, forms[:0]).numbers(forms), "sign": families.numbers(forms)}
+    return [
+        pl.Series(name, [mark_name(one) if one >= 0 else None for one in each.tolist()], pl.String)
+        for name, each in numbers.items()
+    ]
 
 
 def _lists(parts: Sequence[Array]) -> pl.Series:

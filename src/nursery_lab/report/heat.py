@@ -46,7 +46,7 @@ def heat_maps(record: Record, probes: Probes) -> list[HeatMap]:
 
 
 def are_marks(messages: Array) -> bool:
-    return messages.ndim == 2 and messages.dtype.kind in "iu"
+    return messages.ndim == 2 and messages.dtype.kind in "iu" and messages.dtype != np.uint8  # bytes are prose
 
 
 def _heat_map(speaker: str, episodes: Episodes, catalogue: Catalogue) -> HeatMap:

@@ -50,7 +50,7 @@ def ledgers(
 def as_json(found: Ledgers) -> dict[str, Any]:
     def hypothesis(line: Line) -> dict[str, Any]:
         if found.layer == "audit":
-            return {"senses": line.senses}
+            return {"senses": line.senses} | ({"gloss": line.claim.gloss or None} if line.form else {})
         return {"weights": line.claim.weights.astype(float).tolist(), "gloss": line.claim.gloss or None}
 
     return {
@@ -71,13 +71,17 @@ def _chosen(option: str, given: str, choices: Sequence[str]) -> str:
 
 def _about(text: str, lines: Sequence[Line]) -> list[Line]:
     """Marks with no position stand for those marks at every position."""
+    if named := [line for line in lines if line.form and term_name(line.claim.term).lower() == text.strip().lower()]:
+        return named
     wanted = _term(text)
     alike = [line for line in lines if wanted and line.claim.term.marks == wanted.marks]
     if found := [line for line in alike if wanted and wanted.position in (None, line.claim.term.position)]:
         return found
     if not lines:
         raise BadInput(f"There is no term {text!r}: there are no lexicon entries to choose from. Leave out --term.")
-    terms = {line.claim.term for line in alike} or {Term(line.claim.term.marks) for line in lines}
+    terms = {line.claim.term for line in alike} or {
+        line.claim.term if line.form else Term(line.claim.term.marks) for line in lines
+    }
     names = sorted(map(term_name, terms), key=lambda name: (len(name), name))
     more = f" and {len(names) - _MOST_CHOICES:,} more" if len(names) > _MOST_CHOICES else ""
     raise BadInput(f"No entry has the term {text!r}. Give --term one of: {', '.join(names[:_MOST_CHOICES])}{more}.")

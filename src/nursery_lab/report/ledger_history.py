@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nursery_lab.analysis.audit import Sense, base_rates, senses, term_name
+from nursery_lab.analysis.families import medium_in
 from nursery_lab.core.lexicon import USES, Claim
 from nursery_lab.records.entries import Body
 from nursery_lab.records.record import Record
@@ -12,11 +13,15 @@ from nursery_lab.records.record import Record
 
 @dataclass(frozen=True)
 class Line:
-    """`claim` is the native layer, and `senses` the audit layer. A world with no catalogue gives no senses."""
+    """`claim` is the native layer, and `senses` the audit layer. A world with no catalogue gives no senses.
+
+    form: where the term is a sign, what it looks like, as text.
+    """
 
     entry: Body
     claim: Claim
     senses: tuple[Sense, ...]
+    form: str | None = None
 
     def facts(self) -> dict[str, Any]:
         """All but the hypothesis: what the two layers have in common."""
@@ -36,12 +41,15 @@ class Line:
             "against": claim.against,
             "first_round": claim.rounds[0],
             "last_round": claim.rounds[1],
-        }
+        } | ({} if self.form is None else {"form": self.form})
 
 
 def history(record: Record, seat: str) -> Iterator[Line]:
     """Every entry is read against the final base rates, so that a change of sense is a change in the claim."""
     catalogue, final = record.catalogue, record.lexicon(seat) or []
     bases = {use: base_rates(final, use, catalogue) for use in USES} if catalogue else {}
+    medium = medium_in(record)
     for entry, claim in record.lexicon_history(seat):
-        yield Line(entry, claim, senses(claim, bases[claim.use], catalogue) if catalogue and claim.term.marks else ())
+        found = senses(claim, bases[claim.use], catalogue) if catalogue and claim.term.marks else ()
+        form = medium.form_of(claim.term) if medium else None
+        yield Line(entry, claim, found, medium.text(form) if medium and form is not None else None)

@@ -28,7 +28,7 @@ def read_moves(place: Place, spoken: bool, data: bytes) -> Moves:
     array = unpack(data, Array)[:ENOUGH_EPISODES]
     flat = array.reshape(len(array), -1)
     rows = flat.view(f"V{flat.shape[1] * flat.itemsize}")[:, 0].tolist()
-    for row in np.flatnonzero((flat == NOTHING).all(1)).tolist():
+    for row in np.flatnonzero((flat == (False if flat.dtype == bool else NOTHING)).all(1)).tolist():
         rows[row] = b""
     return Moves(place, spoken, tuple(rows))
 

@@ -7,6 +7,7 @@ from nursery_lab.core.arrays import Array
 from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.play import Move, Turn
+from nursery_lab.core.signs import medium_of
 
 
 class StandInOptions(options.Options):
@@ -40,6 +41,8 @@ class StandIn(Learner):
         if turn.verb == "act":
             return self._rng.integers(max(turn.choices, 1), size=turn.episodes)
         limits = self.setup.channels.get(self.setup.script[turn.step].channel, {})
+        if turn.verb != "reflect" and (medium := medium_of(limits)):
+            return medium.random(turn.episodes, self._rng).astype(np.int64)
         if turn.verb == "reflect" or not {"symbols", "length"} <= limits.keys():
             return None
         # Marks in a row repeat as seldom as any message can, so they meet every `max_repeats`.

@@ -1,0 +1,78 @@
+"""Puts lexicons about forms into terms of one mark each, so that the rules for marks can judge them.
+
+A claim about a form holds for every form that is like it. A trial with no signs passes through unchanged.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from nursery_lab.analysis.episodes import Episodes, listener_of
+from nursery_lab.analysis.families import MOST_HEADS, Families
+from nursery_lab.analysis.prediction import usable
+from nursery_lab.analysis.trial import Trial
+from nursery_lab.core.arrays import Array
+from nursery_lab.core.lexicon import USES, Claim, Term
+from nursery_lab.core.signs.medium import Medium
+
+
+def in_common_terms(trial: Trial) -> Trial:
+    """Two learners seldom hold just the same form, so the forms of both are grouped together."""
+    if (medium := trial.medium) is None:
+        return trial
+    claims = [claim for own in trial.lexicons.values() for claim in _about_forms(own, medium, trial)]
+    families = Families.led_by(medium, _forms(sorted(claims, key=_uses, reverse=True), medium))
+    return replace(trial, lexicons={seat: _renamed(own, families, trial) for seat, own in trial.lexicons.items()})
+
+
+def in_listeners_terms(trial: Trial) -> Trial:
+    """Each message becomes the form, among those that its listener made a claim about, that it is most like."""
+    if (medium := trial.medium) is None:
+        return trial
+    families, lexicons = {}, {}
+    for seat, claims in trial.lexicons.items():
+        heard = [claim for claim in claims if claim.use == "listening"]
+        most_used = sorted(_about_forms(heard, medium, trial), key=_uses, reverse=True)[:MOST_HEADS]
+        families[seat] = Families(medium, _forms(most_used, medium))
+        lexicons[seat] = _renamed(heard, families[seat], trial)
+
+    def as_heard(episodes: Episodes, way: str) -> Episodes:
+        sent, delivered = (families[listener_of(way)].numbers(episodes.forms[name]) for name in ("sent", "delivered"))
+        return replace(episodes, sent=sent[:, None], delivered=delivered[:, None])
+
+    probes = {name: {way: as_heard(some, way) for way, some in ways.items()} for name, ways in trial.probes.items()}
+    return replace(trial, probes=probes, lexicons=lexicons)
+
+
+def _about_forms(claims: Sequence[Claim], medium: Medium, trial: Trial) -> list[Claim]:
+    sound = (claim for use in USES for claim in usable(claims, use, trial.catalogue))
+    return [claim for claim in sound if medium.form_of(claim.term) is not None]
+
+
+def _forms(claims: Sequence[Claim], medium: Medium) -> Array:
+    return np.array([claim.term.marks for claim in claims], medium.blank(0).dtype).reshape(len(claims), medium.width)
+
+
+def _uses(claim: Claim) -> float:
+    return max(claim.support + claim.against, 0)
+
+
+def _renamed(claims: Sequence[Claim], families: Families, trial: Trial) -> list[Claim]:
+    """Claims that fall in one family become one, each weighed by its uses."""
+    own, groups = _about_forms(claims, families.medium, trial), defaultdict(list)
+    for claim, number in zip(own, families.numbers(_forms(own, families.medium)).tolist(), strict=True):
+        groups[claim.use, number].append(claim)
+    merged = [
+        msgspec.structs.replace(
+            some[0],
+            term=Term((number,), 0),
+            weights=np.average([one.weights for one in some], axis=0, weights=[_uses(one) + 1e-9 for one in some]),
+            support=sum(one.support for one in some),
+            against=sum(one.against for one in some),
+        )
+        for (_, number), some in groups.items()
+    ]
+    return [claim for claim in claims if not claim.term.marks] + merged

@@ -1,0 +1,1 @@
+"""Carriers of signs: messages that are drawn or sung."""

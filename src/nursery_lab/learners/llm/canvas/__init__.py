@@ -1,0 +1,1 @@
+"""A language model that draws or sings its messages."""

@@ -1,0 +1,29 @@
+"""A player of the reference game whose messages may be signs."""
+
+from typing import Any
+
+import msgspec
+
+from nursery_lab.core.learner import Setup
+from nursery_lab.core.lexicon import USES
+from nursery_lab.core.signs import medium_of
+from nursery_lab.learners.namer import Namer
+from nursery_lab.learners.signs.repertoire import Repertoire
+
+_ONE_MARK = {"symbols": 1, "length": 1, "max_repeats": 1}
+
+
+class SignMaker(Namer):
+    """On a carrier of signs it has a `medium`, and its lexicon is about forms."""
+
+    makes_signs = True
+
+    def __init__(self, setup: Setup, options: Any) -> None:
+        self.medium = medium_of(setup.channels["talk"])
+        super().__init__(
+            msgspec.structs.replace(setup, channels={"talk": _ONE_MARK}) if self.medium else setup, options
+        )
+        if self.medium:
+            speaking, listening = (Repertoire(use, self.medium, self.features, setup.rounds) for use in USES)
+            speaking.other, listening.other = listening, speaking
+            self._tables = {"speaking": speaking, "listening": listening}  # type: ignore[dict-item]
