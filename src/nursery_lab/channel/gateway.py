@@ -72,13 +72,16 @@ class Gateway:
         self.letters: list[Letter] = []
         self._interpretations: dict[int | None, list[Ref]] = defaultdict(list)  # by lane
         self._costs: dict[int | None, Arrays] = defaultdict(dict)  # by lane, then role
+        self._notes: dict[tuple[int | None, str], Arrays] = {}  # of this round, by lane and role
+        self._told: dict[tuple[int | None, str], Arrays] = {}
 
     def edits(self) -> set[EditName]:
         return offered(self._carriers["talk"])
 
     def editor(self, edit: Edit | None, rng: np.random.Generator) -> Editor:
         """Begins a round."""
-        self._costs.clear()
+        for kept in (self._costs, self._notes, self._told):
+            kept.clear()
         return Editor(edit, self._carriers, rng)
 
     def costs(self, lane: int) -> Arrays:
@@ -104,6 +107,9 @@ class Gateway:
             noted = self._recorder.note(place, note, [letter.stamp.ref for letter in inbox])
             if inbox:
                 self._interpretations[place.lane].append(noted)
+            if step.sends and self._carriers[step.channel].derived:
+                public = self._derived(step, ask)
+            self._notes[place.lane, step.role] = note
             if public is not None and step.sends:
                 stamp = self._recorder.message(place, step, public, noted)
                 if (cost := self._carriers[step.channel].cost(public)) is not None:
@@ -120,6 +126,14 @@ class Gateway:
             self._recorder.commit()
             self.letters += sent
         return publics
+
+    def _derived(self, step: Step, ask: Ask) -> Array:
+        """Nothing that the seat does in this turn has any part in it, not even a refusal."""
+        carrier, key = self._carriers[step.channel], (ask.place.lane, step.role)
+        public = carrier.derive(self._notes.get(key, {}), self._told.get(key, {}), ask.episodes)
+        if ask.live is not None:
+            public[~ask.live] = carrier.empty(ask.episodes)[~ask.live]
+        return public
 
     def _inbox(self, lane: int | None, role: str) -> list[Letter]:
         due = [letter for letter in self.letters if (letter.lane, letter.role) == (lane, role)]
@@ -192,6 +206,7 @@ class Gateway:
             recorded = self._recorder.outcome(result.place, result.fields, interpretations)
             for name, outcome in result.told.items():
                 shares[name].append((outcome, recorded))
+                self._told[result.place.lane, outcome.role] = outcome.fields
         requests = {name: frames.Settle(tuple(o for o, _ in share)) for name, share in sorted(shares.items())}
         for name, receipt in self.ask_all(requests, frames.Receipt).items() if requests else ():
             due = frames.Receipt(digest(requests[name].outcomes))

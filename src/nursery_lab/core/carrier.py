@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from nursery_lab.core import options
-from nursery_lab.core.arrays import Array
+from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.edits import Edited, EditName
 from nursery_lab.core.play import Reason
 
@@ -45,6 +45,9 @@ class Carrier(ABC):
     noisy: bool = False
     """Whether `distort` may change a message."""
 
+    derived: bool = False
+    """Whether the gateway sends what `derive` makes, in place of the learner's move."""
+
     natural: bool = False
     """Whether it carries a human language. Such a run never counts as emergent."""
 
@@ -68,6 +71,10 @@ class Carrier(ABC):
     def edit(self, name: EditName, sent: Array, donor: Array, rng: np.random.Generator) -> Edited:
         """Make one of `edits`. `donor` gives each episode another row to borrow from."""
         raise NotImplementedError(name)
+
+    def derive(self, note: Arrays, told: Arrays, episodes: int) -> Array:
+        """A `derived` message, from its sender's previous note in this round and the outcome that it was told."""
+        raise NotImplementedError("a carrier that sets derived must write derive")
 
     def distort(self, sent: Array, rng: np.random.Generator) -> Array:
         """What a `noisy` channel delivers."""
