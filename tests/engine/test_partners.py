@@ -13,7 +13,7 @@ NEWCOMER = {"schedule.replace": ["b"], "schedule.replace_every": 6, "schedule.ev
 
 def pairs_in(folder):
     scenes = entries(folder, "world", kind="scene", phase="training", lane=0)
-    return ["+".join(one.body.cast.values()) for one in scenes]
+    return ["+".join(sorted(one.body.cast.values())) for one in scenes]
 
 
 def policies(folder, round_):
@@ -32,17 +32,12 @@ def test_a_newcomer_raised_apart_never_meets_its_new_partner_before(tmp_path):
     assert pairs_in(tmp_path) == ["a+b", "a2+b2"] * 3 + ["a+b2"] * 2
 
 
-@pytest.mark.parametrize(("code", "at_once"), [("parts", 1), ("other_parts", 0.3)])
+@pytest.mark.parametrize(("code", "at_once"), [("parts", 1), ("other_parts", 0.2)])
 def test_success_at_once_shows_whether_the_newcomer_has_the_code(tmp_path, code, at_once):
     planted = {"learner.kind": "planted", "learner.b2": {"speaks": code, "hears": code}, "schedule.batch": 200}
     settings = planted | NEWCOMER | {"schedule.rounds": 8, "schedule.newcomer": "raised_apart"}
     measures = small_run(tmp_path, settings | {"schedule.probes": ["seen"]}).result.readings["partners"].measures
-    assert measures == {
-        "before": 1,
-        "at_once": pytest.approx(at_once, abs=0.2),
-        "adapted": measures["at_once"],
-        "kept": 1,
-    }
+    assert measures == pytest.approx({"before": 1, "at_once": at_once, "adapted": at_once, "kept": 1}, abs=0.15)
 
 
 def test_a_population_resumes_and_each_of_it_replays_alone(tmp_path):

@@ -12,12 +12,13 @@ from nursery_lab.core.errors import BadInput
 
 def init(
     file: Annotated[Path, typer.Argument(help="The file to write.")] = Path("experiment.toml"),
+    world: Annotated[str, typer.Option(help="The kind of world whose settings it shows.")] = "reference",
     as_json: AsJson = False,
 ) -> None:
     """Write a commented experiment file."""
     from nursery_lab.lab.template import experiment_template
 
-    text = experiment_template()
+    text = experiment_template(world)
     try:
         with file.open("x", encoding="utf-8") as written:
             written.write(text)
@@ -46,5 +47,6 @@ def list_kinds(as_json: AsJson = False) -> None:
         return
     for title, described in listing.items():
         say(title.capitalize())
+        width = max(map(len, described)) + 2
         for name, description in described.items():
-            say(f"  {name:<12}{description}")
+            say(f"  {name:<{width}}{description}")

@@ -8,7 +8,7 @@ from nursery_lab.analysis.audit import glossary, term_name
 from nursery_lab.analysis.episodes import DIRECTIONS
 from nursery_lab.analysis.result import Result
 from nursery_lab.analysis.verdict import SENTENCES
-from nursery_lab.core.lexicon import Use
+from nursery_lab.core.lexicon import Claim, Use
 from nursery_lab.lab.reporting import REPORT
 from nursery_lab.lab.stored import Run
 from nursery_lab.metrics.intervals import Estimate
@@ -79,7 +79,7 @@ def _lexicons(record: Record) -> Iterator[str]:
     catalogue = record.catalogue
     for seat in record.manifest.holders.values():
         claims = record.lexicon(seat)
-        if catalogue is None or claims is None or any(one.natural for one in record.manifest.channels.values()):
+        if catalogue is None or claims is None or _is_in_words(record, claims):
             continue
         use: Use = "speaking" if any(claim.use == "speaking" for claim in claims) else "listening"
         glosses = [gloss for gloss in glossary(claims, use, catalogue) if gloss.senses and gloss.share >= 0.01]
@@ -90,6 +90,11 @@ def _lexicons(record: Record) -> Iterator[str]:
         yield f"{seat.upper()}'s ledger, {use}: the {len(shown)} most used of {len(glosses)} terms, in outside words"
         for gloss in shown:
             yield f"  {term_name(gloss.term):<10} {', '.join(map(str, gloss.senses))}"
+
+
+def _is_in_words(record: Record, claims: list[Claim]) -> bool:
+    unweighted = bool(claims) and not any(len(claim.weights) for claim in claims)
+    return unweighted or any(channel.natural for channel in record.manifest.channels.values())
 
 
 def _readings(result: Result) -> Iterator[str]:

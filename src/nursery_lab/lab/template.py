@@ -31,13 +31,16 @@ _HEAD = """\
 """
 
 
-def experiment_template() -> str:
-    sections = [_HEAD, _settings(TopOptions)]
+def experiment_template(world: str = DEFAULT_KINDS["world"]) -> str:
+    sections, game = [_HEAD, _settings(TopOptions)], ""
     for table, group, chooser in _PARTS:
-        kind = DEFAULT_KINDS[table]
+        kind = (DEFAULT_KINDS | {"world": world})[table]
         both = "  # both seats; [learner.a] and [learner.b] override it" if table == "learner" else ""
         choice = _line(f'{chooser} = "{kind}"', "see `nursery list`; or your own, as file.py:Class")
-        sections.append(f"[{table}]{both}\n{choice}{_settings(kinds.find(group, kind, object, table).Options)}")
+        found = kinds.find(group, kind, object, f"{table}.{chooser}")
+        game = found.game if table == "world" else game
+        options = (found.for_game(game) if table == "learner" else found).Options
+        sections.append(f"[{table}]{both}\n{choice}{_settings(options)}")
     sections += [f"[{table}]\n{_settings(model)}" for table, model in _TABLES.items()]
     return "\n".join(sections)
 
@@ -46,10 +49,17 @@ def _settings(model: type[Options]) -> str:
     lines = []
     for name, field in model.model_fields.items():
         if field.description:
-            unset = field.default is None
-            value = field.examples[0] if unset and field.examples else field.default
-            lines.append(_line(f"# {name} = {json.dumps(value)}", field.description + "; unset by default" * unset))
+            unset = field.is_required() or field.default is None
+            value = (field.examples or [""])[0] if unset else field.get_default(call_default_factory=True)
+            remark = "; it must be set" if field.is_required() else "; unset by default" * unset
+            lines.append(_line(f"# {name} = {_written(value)}", field.description + remark))
     return "".join(lines)
+
+
+def _written(value: object) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{json.dumps(key)} = {_written(item)}" for key, item in value.items()) + " }"
+    return f"[{', '.join(map(_written, value))}]" if isinstance(value, list | tuple) else json.dumps(value)
 
 
 def _line(setting: str, comment: str) -> str:

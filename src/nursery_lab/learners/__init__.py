@@ -15,5 +15,6 @@ BUILT_IN = {
     "urn": "urn:Urn",
     "random": "random:Random",
     "oracle": "oracle:Oracle",
+    "haggler": "negotiation.planted:Haggler",
     "planted": "planted:Planted",
 }

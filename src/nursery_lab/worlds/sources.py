@@ -34,7 +34,11 @@ class SourceOptions(Options):
     )
     held_out: float = Field(0.2, ge=0, lt=1, description="share of objects that training never shows")
     held_out_combinations: list[dict[str, str]] | None = Field(
-        None, min_length=1, max_length=1000, description="or those objects, by their values; see docs/worlds.md"
+        None,
+        min_length=1,
+        max_length=1000,
+        examples=[[{"colour": "red", "shape": "circle"}]],
+        description="or those objects, by their values",
     )
     skew: float = Field(0.0, ge=0, le=10, description="Zipf's exponent for how often objects come up in training")
 
