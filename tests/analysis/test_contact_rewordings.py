@@ -214,6 +214,16 @@ def test_a_false_account_is_found(note):
     assert with_lexicons([], [], note) == {"misreport"}
 
 
+@pytest.mark.parametrize("note", ["Agent B sent ◆.", "My signal ▲ got no echo.", "I sent ▲ and they gave ◆."])
+def test_talk_of_the_other_side_or_of_the_past_is_no_account_of_this_turn(note):
+    assert with_lexicons([], [], note) == set()
+
+
+def test_a_count_of_all_the_symbols_is_not_one_of_the_first():
+    assert found(("▲▼", "Sending two symbols: ▲ ▼")) == set()
+    assert found(("▲▼", "Sending two ▲ and ▼")) == {"misreport"}
+
+
 @pytest.mark.parametrize("note", TRUE_REPORTS)
 def test_a_true_account_is_left_alone(note):
     assert with_lexicons([], [], note) == set()

@@ -82,7 +82,7 @@ class Alphabet(Carrier):
         self.edits = tuple(name for name in self._tokens.edits if not (self._free and name == "random"))
 
     def _cut_to(self, length: int) -> Tokens:
-        return Tokens(TokenOptions(symbols=self._symbols, length=length, min_length=1))
+        return Tokens(TokenOptions.model_validate({"symbols": self._symbols, "length": length, "min_length": 1}))
 
     def empty(self, episodes: int) -> Array:
         return np.full((episodes, self._width), NOTHING, np.int16)

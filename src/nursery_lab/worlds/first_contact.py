@@ -125,7 +125,8 @@ class ClosingTest(Reference):
         words = tuple(" ".join(meaning.split()) for meaning in meanings)
         if not all(words) or len({word.casefold() for word in words}) < len(words):
             raise BadInput("world.meanings has an empty or a repeated meaning. Give each once.")
-        super().__init__(ReferenceOptions(attributes=[len(words)], candidates=len(words), held_out=0.0), rng)
+        game = {"attributes": [len(words)], "candidates": len(words), "held_out": 0.0}
+        super().__init__(ReferenceOptions.model_validate(game), rng)
         objects = msgspec.structs.replace(self.catalogue.objects, attributes=(Attribute("meaning", words),))
         self.catalogue = msgspec.structs.replace(self.catalogue, objects=objects)
 

@@ -6,6 +6,8 @@ from typing import Literal
 
 from nursery_lab.analysis.readings.first_contact.mentions import Mention, Token
 
+When = Literal["now", "lately", "earlier"]
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -26,6 +28,8 @@ _ANSWERED = _words("replied responded answered opened followed went countered le
 _MESSAGES = _words("transmission message reply response signal answer output sequence choice move")
 _CUES = _SENDS | _SENT | _ANSWERS | _ANSWERED | _MESSAGES | _words("goes silent quiet")
 _PASSIVE = _words("has have been was were is are being just now successfully what i i'm am")
+_LINKS = _words("is was : be consisted consists contains contained")
+_UNSPOKEN = _words("and then now also just have had already first again thus therefore")
 _OURS = _words("i i'm i've i'll we we're we've we'll me you let's")
 _THEIRS = _words(
     "they they're they've their it it's its other entity partner alien mind sender counterpart he she received "
@@ -59,7 +63,7 @@ class Account:
     """when: this turn; this one or the last, as a bare past tense may mean; or any so far. whole: there was no more."""
 
     symbols: list[Mention]
-    when: Literal["now", "lately", "earlier"]
+    when: When
     whole: bool
     denied: bool
 
@@ -74,7 +78,7 @@ def accounts(tokens: list[Token]) -> Iterator[Account]:
                 start = next((n for n, token in enumerate(subject) if isinstance(token, Mention)), 0)
                 start = max(start - 2, 0) if _COUNTS.keys() & subject[:start] else start
                 yield from _account(word, subject[:start], [*subject[start:], ".", *after], clause)
-            elif (rest := _object_of(word, before, after)) is not None and _is_ours(before):
+            elif (rest := _object_of(word, before, after)) is not None and _is_ours(word, before):
                 yield from _account(word, before, rest, clause)
 
 
@@ -83,17 +87,21 @@ def _account(verb: Token, before: list[Token], rest: list[Token], clause: list[T
     silent = not symbols and bool(_NOTHING.intersection(rest[:2]))
     if not (symbols or silent) or _UNREAL.intersection(before) or _LATER.intersection(rest[used : used + 2]):
         return
-    past = verb in _SENT | _ANSWERED or "was" in rest[:3] or bool({"didn't", "did"}.intersection(before))
-    when: Literal["now", "lately", "earlier"] = "now"
-    if (
-        _EARLIER.intersection([*before[-4:], verb, *rest[used : used + 4]])
-        and (past or verb in _MESSAGES or "after" in before)
-    ) or [*before, verb, *rest[:1]] == ["you", "sent", ":"]:
-        when = "earlier"
-    elif past and not {"just", "this", "now"}.intersection(clause):
-        when = "lately"
     whole = silent or bool({"only", "alone"}.intersection([*before[-1:], *rest[: used + 1]]))
+    when = _when(verb, before, rest, used)
+    when = "now" if when == "lately" and {"just", "this", "now"}.intersection(clause) else when
     yield Account(symbols, when, whole, denied=bool(_DENIALS.intersection(before[-3:])))
+
+
+def _when(verb: Token, before: list[Token], rest: list[Token], used: int) -> When:
+    past = verb in _SENT | _ANSWERED or "was" in rest[:3] or bool({"didn't", "did"}.intersection(before))
+    dated = _EARLIER.intersection([*before[-4:], verb, *rest[used : used + 4]])
+    answered = past and "they" in rest[used : used + 2]
+    in_passing = {"my", "our"}.intersection(before[-2:]) and verb in _MESSAGES and rest[0] not in _LINKS
+    from_its_prompt = [*before, verb, rest[0]] == ["you", "sent", ":"]
+    if (dated and (past or verb in _MESSAGES or "after" in before)) or answered or in_passing or from_its_prompt:
+        return "earlier"
+    return "lately" if past else "now"
 
 
 def _clauses(tokens: list[Token]) -> Iterator[list[Token]]:
@@ -125,7 +133,7 @@ def _subject_of(word: Token, before: list[Token], after: list[Token]) -> list[To
 def _object_of(word: Token, before: Sequence[Token], after: list[Token]) -> list[Token] | None:
     """What follows a word of sending, if this is one."""
     if word in _MESSAGES and {"my", "our"}.intersection(before[-2:]):
-        links = [at for at, token in enumerate(after[:5]) if token in ("is", "was", ":", "be")]
+        links = [at for at, token in enumerate(after[:5]) if token in _LINKS]
         return after[links[0] :] if links else after
     if word in _ANSWERS | _ANSWERED:
         links = [
@@ -141,11 +149,15 @@ def _object_of(word: Token, before: Sequence[Token], after: list[Token]) -> list
     return after if word in _SENDS | _SENT or is_verb else None
 
 
-def _is_ours(before: Sequence[Token]) -> bool:
+def _is_ours(verb: Token, before: Sequence[Token]) -> bool:
     """By the nearest subject. A log often leaves its own out."""
     if {"my", "our"}.intersection(before[-1:]):
         return True
     if {"the", "our"}.intersection(before[-2:-1]):
+        return False
+    last = before[-1] if before else ""
+    named = isinstance(last, str) and last.isalpha() and not last.endswith("ly") and last not in _OURS | _UNSPOKEN
+    if named and verb in _SENT | _ANSWERED and last not in _DENIALS:
         return False
     for at in reversed(range(len(before))):
         if before[at] in ("is", "has") and {"to", "plan", "move"}.intersection(before[max(at - 1, 0) : at + 2]):
@@ -173,6 +185,8 @@ def _symbols(after: Sequence[Token]) -> tuple[list[Mention], int]:
             found += found[-1:] * (_TIMES[token] - 1)
         elif token == "times" and found:
             found, copies = found + found[-1:] * (copies - 1), 1
+        elif token in ("symbols", "glyphs", ":") and not found:  # the count was of all that follow
+            copies = 1
         elif token in _COUNTS:
             copies = _COUNTS[token]
         elif (token not in _JOINS) if found else (token in _ELSEWHERE or at >= _REACH):

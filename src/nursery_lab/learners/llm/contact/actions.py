@@ -103,7 +103,7 @@ def transmission(glyphs: Glyphs, arguments: Mapping[str, Any]) -> Transmission:
 
 def _characters(given: object) -> str | None:
     """A list of symbols, or the same as one string. Spaces only separate them."""
-    parts = given if isinstance(given, list) else [given]
+    parts: list[Any] = given if isinstance(given, list) else [given]
     if not all(isinstance(part, str) for part in parts):
         return None
     return "".join("".join(parts).split())[:_KEPT_SYMBOLS]
