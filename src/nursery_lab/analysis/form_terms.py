@@ -4,7 +4,7 @@ A claim about a form holds for every form that is like it. A trial with no signs
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import msgspec
@@ -16,16 +16,20 @@ from nursery_lab.analysis.prediction import usable
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.lexicon import USES, Claim, Term
+from nursery_lab.core.objects import Catalogue
 from nursery_lab.core.signs.medium import Medium
 
 
 def in_common_terms(trial: Trial) -> Trial:
+    medium = trial.medium
+    return replace(trial, lexicons=grouped(trial.lexicons, medium, trial.catalogue)) if medium else trial
+
+
+def grouped(lexicons: Mapping[str, list[Claim]], medium: Medium, catalogue: Catalogue) -> dict[str, list[Claim]]:
     """Two learners seldom hold just the same form, so the forms of both are grouped together."""
-    if (medium := trial.medium) is None:
-        return trial
-    claims = [claim for own in trial.lexicons.values() for claim in _about_forms(own, medium, trial)]
+    claims = [claim for own in lexicons.values() for claim in _about_forms(own, medium, catalogue)]
     families = Families.led_by(medium, _forms(sorted(claims, key=_uses, reverse=True), medium))
-    return replace(trial, lexicons={seat: _renamed(own, families, trial) for seat, own in trial.lexicons.items()})
+    return {seat: _renamed(own, families, catalogue) for seat, own in lexicons.items()}
 
 
 def in_listeners_terms(trial: Trial) -> Trial:
@@ -35,9 +39,9 @@ def in_listeners_terms(trial: Trial) -> Trial:
     families, lexicons = {}, {}
     for seat, claims in trial.lexicons.items():
         heard = [claim for claim in claims if claim.use == "listening"]
-        most_used = sorted(_about_forms(heard, medium, trial), key=_uses, reverse=True)[:MOST_HEADS]
+        most_used = sorted(_about_forms(heard, medium, trial.catalogue), key=_uses, reverse=True)[:MOST_HEADS]
         families[seat] = Families(medium, _forms(most_used, medium))
-        lexicons[seat] = _renamed(heard, families[seat], trial)
+        lexicons[seat] = _renamed(heard, families[seat], trial.catalogue)
 
     def as_heard(episodes: Episodes, way: str) -> Episodes:
         sent, delivered = (families[listener_of(way)].numbers(episodes.forms[name]) for name in ("sent", "delivered"))
@@ -47,8 +51,8 @@ def in_listeners_terms(trial: Trial) -> Trial:
     return replace(trial, probes=probes, lexicons=lexicons)
 
 
-def _about_forms(claims: Sequence[Claim], medium: Medium, trial: Trial) -> list[Claim]:
-    sound = (claim for use in USES for claim in usable(claims, use, trial.catalogue))
+def _about_forms(claims: Sequence[Claim], medium: Medium, catalogue: Catalogue) -> list[Claim]:
+    sound = (claim for use in USES for claim in usable(claims, use, catalogue))
     return [claim for claim in sound if medium.form_of(claim.term) is not None]
 
 
@@ -60,9 +64,10 @@ def _uses(claim: Claim) -> float:
     return max(claim.support + claim.against, 0)
 
 
-def _renamed(claims: Sequence[Claim], families: Families, trial: Trial) -> list[Claim]:
+def _renamed(claims: Sequence[Claim], families: Families, catalogue: Catalogue) -> list[Claim]:
     """Claims that fall in one family become one, each weighed by its uses."""
-    own, groups = _about_forms(claims, families.medium, trial), defaultdict(list)
+    own, groups = _about_forms(claims, families.medium, catalogue), defaultdict(list)
+    own.sort(key=_uses, reverse=True)
     for claim, number in zip(own, families.numbers(_forms(own, families.medium)).tolist(), strict=True):
         groups[claim.use, number].append(claim)
     merged = [

@@ -7,9 +7,11 @@ import numpy as np
 
 from nursery_lab.analysis.agreement import Fork
 from nursery_lab.analysis.audit import Sense, base_rates, senses, term_name
+from nursery_lab.analysis.form_terms import grouped
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.lexicon import USES, Claim, Term, Use
 from nursery_lab.core.objects import Catalogue
+from nursery_lab.core.signs.medium import Medium
 
 _MOST_CELLS = 80  # of one use, over all seats
 
@@ -52,9 +54,14 @@ def usage(claim: Claim) -> float:
 
 
 def side_by_side(
-    lexicons: Mapping[str, list[Claim] | None], catalogue: Catalogue | None, forks: Sequence[Fork]
+    lexicons: Mapping[str, list[Claim] | None],
+    catalogue: Catalogue | None,
+    forks: Sequence[Fork],
+    medium: Medium | None = None,
 ) -> list[Comparison]:
     held = {seat: claims or [] for seat, claims in lexicons.items()}
+    if medium and catalogue:  # alike forms share a row
+        held = grouped(held, medium, catalogue)
     found = (_compare(held, use, catalogue, {fork.term for fork in forks if fork.use == use}) for use in USES)
     return [comparison for comparison in found if comparison.rows]
 
