@@ -128,7 +128,7 @@ def _delivered(checked: Sequence[Checked], counts: Counter[str]) -> Finding:
     sentence = (
         f"Of {_some(counts['reads'], 'declared item')}, the requests hold {counts['reads'] - counts['left_out']:,}, "
         f"and say that {counts['left_out']:,} older ones are left out for room. What a step wrote reached its next "
-        f"reader {reached:,} times of {due:,}."
+        f"reader in {reached:,} of {_some(due, 'case')}."
     )
     return Finding(status="pass" if reached == due else "fail", sentence=sentence)
 
