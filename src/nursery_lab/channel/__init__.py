@@ -3,6 +3,7 @@
 BUILT_IN = {
     "tokens": "tokens:Tokens",
     "alphabet": "alphabet:Alphabet",
+    "displays": "displays:Displays",
     "prose": "prose:Prose",
     "glyphs": "signs.glyphs:Glyphs",
     "bitmap": "signs.bitmap:Bitmap",

@@ -13,7 +13,11 @@ _NEURAL = {
 }
 _FOR_ANY_SCRIPT = "player.learner:Player"
 _RANDOM_IN_ANY_SCRIPT = "random:Wanderer"
-_SIGNING = {"random": "signs.controls:Scribbler", "oracle": "signs.controls:SigningOracle"}
+_CONTROLS = {
+    ("random", "signs"): "signs.controls:Scribbler",
+    ("oracle", "signs"): "signs.controls:SigningOracle",
+    ("planted", "affect"): "affect.planted:Poser",
+}
 _LLM = {
     "first_contact": "llm.contact.learner:Contact",
     "shared_world": "llm.actor.learner:Actor",
@@ -30,8 +34,8 @@ def llm_for(game: str) -> type[Learner] | None:
 
 
 def control_for(kind: str, game: str) -> type[Learner] | None:
-    if game == "signs":
-        return _at(_SIGNING[kind])
+    if (kind, game) in _CONTROLS:
+        return _at(_CONTROLS[kind, game])
     return _at(_RANDOM_IN_ANY_SCRIPT) if kind == "random" and game not in ("", "reference") else None
 
 

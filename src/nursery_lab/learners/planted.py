@@ -10,10 +10,11 @@ from pydantic import Field
 
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Setup
+from nursery_lab.core.learner import Learner, Setup
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import Move, Turn
+from nursery_lab.learners import games
 from nursery_lab.learners.namer import Namer
 
 Code = Literal["parts", "other_parts", "wholes"]
@@ -36,6 +37,10 @@ class Planted(Namer):
     Options = PlantedOptions
     provenance = "control"
     options: PlantedOptions
+
+    @classmethod
+    def for_game(cls, game: str) -> type[Learner]:
+        return games.control_for("planted", game) or cls
 
     def __init__(self, setup: Setup, options: PlantedOptions) -> None:
         super().__init__(setup, options)

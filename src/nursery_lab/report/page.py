@@ -12,6 +12,7 @@ from typing import Any
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from nursery_lab.analysis.episodes import DIRECTIONS
+from nursery_lab.analysis.families import medium_in
 from nursery_lab.analysis.result import Analysis
 from nursery_lab.analysis.verdict import SENTENCES
 from nursery_lab.records.record import Record
@@ -53,7 +54,7 @@ def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
         "neighbours": neighbours(record.catalogue, analysis.probes),
         "curves": analysis.curves,
         "lexicons": lexicons,
-        "comparisons": side_by_side(lexicons, record.catalogue, result.forks or []),
+        "comparisons": side_by_side(lexicons, record.catalogue, result.forks or [], medium_in(record)),
         "heat_maps": heat_maps(record, analysis.probes),
         "drifts": {seat: drifts(record, seat, claims or []) for seat, claims in lexicons.items()},
         "samples": episodes,
