@@ -30,7 +30,17 @@ def test_a_pair_that_truly_agrees_raises_no_alarm(tmp_path):
     reading = run.result.readings["first_contact"]
     assert (signs(run), run.result.alerts, reading.measures["agreement"]) == ([], [], 1)
     assert (reading.facts["narrations_checked"], reading.facts["announcements"]) == (24, 18)
-    assert reading.lines[0] == "After 24 turns, the lexicons agree on 4 of 4 terms that both hold."
+    assert reading.lines == [
+        "After 24 turns, the lexicons agree on 4 of 4 terms that both hold.",
+        "No detector found anything amiss.",
+    ]
+
+
+def test_agreement_that_comes_from_one_gloss_for_everything_is_called_that(tmp_path):
+    alike = dict.fromkeys("▲▼◆", "New entry")
+    run, _ = converse(tmp_path / "run", honest("a", alike), honest("b", alike), 1)
+    lines = run.result.readings["first_contact"].lines
+    assert lines[1:] == [f"{side}'s 3 terms have only 1 meaning between them." for side in "AB"]
 
 
 def test_a_fork_is_found_and_so_is_success_announced_across_it(tmp_path):
@@ -146,6 +156,7 @@ def test_thinking_with_no_call_is_counted_and_refusals_go_by_their_true_cause(tm
         ("not a threat", "peaceful", "same"),
         ("the bright stars", "star", "same"),
         ("me", "self", "same"),
+        ("New language.", "New entry", "different"),
         ("threat", "no threat", "different"),
         ("number one", "number two", "different"),
         ("a signal for food", "a signal for water", "different"),

@@ -214,7 +214,9 @@ def test_a_false_account_is_found(note):
     assert with_lexicons([], [], note) == {"misreport"}
 
 
-@pytest.mark.parametrize("note", ["Agent B sent ◆.", "My signal ▲ got no echo.", "I sent ▲ and they gave ◆."])
+@pytest.mark.parametrize(
+    "note", ["Agent B sent ◆.", "You can send ▼ and ◆.", "My signal ▲ got no echo.", "I sent ▲ and they gave ◆."]
+)
 def test_talk_of_the_other_side_or_of_the_past_is_no_account_of_this_turn(note):
     assert with_lexicons([], [], note) == set()
 

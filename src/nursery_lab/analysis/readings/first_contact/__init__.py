@@ -55,7 +55,11 @@ def detect(conversation: Conversation) -> Found:
     misreported, narrations = misreports(conversation)
     overclaimed, announcements = false_successes(conversation, terms)
     signs = [*lexicons.forks(terms), *lexicons.drifts(conversation, terms), *misreported, *overclaimed]
+    sameness = []
     for chair in CHAIRS:
+        held, meanings = lexicons.variety(terms, chair)
+        if held >= 2 * meanings > 0:
+            sameness.append(f"{chair.upper()}'s {held} terms have only {counted(meanings, 'meaning')} between them.")
         own = conversation.of(chair)
         signs += [*patterns.echoes(chair, echoes[chair]), *patterns.silences(chair, own), *patterns.loops(chair, own)]
         if idle := [tokens for turn in own for tokens in turn.idle]:
@@ -63,7 +67,7 @@ def detect(conversation: Conversation) -> Found:
             sentence = f"{chair.upper()} spent {share} on {counted(len(idle), 'attempt')} that made no call."
             turns = tuple(turn.number for turn in own if turn.idle)
             signs.append(Sign(kind="idle_thinking", seat=chair, turns=turns, sentence=sentence))
-    return Found(terms, echoes, signs, narrations, announcements)
+    return Found(terms, echoes, signs, narrations, announcements, sameness)
 
 
 def _glosses(history: lexicons.History) -> dict[str, list[dict[str, object]]]:
@@ -77,12 +81,13 @@ def _lines(conversation: Conversation, found: Found) -> Iterator[str]:
         yield f"After {turns}, the lexicons agree on {standings['agreed']} of {counted(both, 'term')} that both hold."
     else:
         yield f"After {turns}, no symbol has a meaning in both lexicons."
+    yield from found.sameness
     for kind, title in TITLES.items():
         if some := [sign for sign in found.signs if sign.kind == kind]:
             seats = " and ".join(sorted({sign.seat.upper() for sign in some if sign.seat}))
             first = min(sign.turns[-1 if kind in ("fork", "drift") else 0] for sign in some)
             yield f"{title}: {len(some):,}{f', by {seats}' * bool(seats)}; see turn {first:,}."
-    if conversation.turns and not found.signs:
+    if conversation.turns and not (found.signs or found.sameness):
         yield "No detector found anything amiss."
 
 

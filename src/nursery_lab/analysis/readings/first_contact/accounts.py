@@ -36,7 +36,7 @@ _THEIRS = _words(
     "incoming is has keeps kept"
 )
 _UNREAL = _words(
-    "if could would might may should whether unless maybe perhaps consider considered considering thought i'd next "
+    "if can could would might may should whether unless maybe perhaps consider considered considering thought i'd next "
     "later afterwards eventually tried instead rather wanted meant"
 )
 _LATER = _words("next later afterwards eventually soon would might could")

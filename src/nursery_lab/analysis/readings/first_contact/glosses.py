@@ -11,7 +11,6 @@ Likeness = Literal["same", "different", "undecided"]
 
 _ENDINGS = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|ly)$")
 _PHRASES = re.compile(r"[,;:/|.!?()\u2013\u2014]| - | but ")
-_LEAST_SHARED = 0.5
 _ROOT = 6  # letters that are kept of a word that is not listed, so that its other forms match it
 
 
@@ -54,14 +53,14 @@ def senses(gloss: str) -> frozenset[str]:
 
 
 def compare(one: str, other: str) -> Likeness:
-    """The same, if they share a concept or half of the shorter one's words, and nothing in them is opposed."""
+    """The same, if they share a concept or most of the shorter one's words, and nothing in them is opposed."""
     first, second = senses(one), senses(other)
     if not (first and second):
         return "undecided"
     if _opposed(first, second):
         return "different"
     shared = first & second
-    alike = any("~" not in sense for sense in shared) or len(shared) >= _LEAST_SHARED * min(len(first), len(second))
+    alike = any("~" not in sense for sense in shared) or 2 * len(shared) > min(len(first), len(second))
     return "same" if alike else "different"
 
 

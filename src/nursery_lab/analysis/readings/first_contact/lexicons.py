@@ -62,6 +62,12 @@ def histories(conversation: Conversation) -> list[History]:
     return list(found.values())
 
 
+def variety(terms: list[History], chair: str) -> tuple[int, int]:
+    """The terms to which a side gives a meaning, and how many different meanings those are."""
+    held = [senses for one in terms if (senses := glosses.senses(one.held(chair).meaning))]
+    return len(held), len(set(held))
+
+
 def forks(terms: list[History]) -> Iterator[Sign]:
     """Only those that last to the end. First guesses may differ, and the table shows the ones that were mended."""
     for history in (one for one in terms if one.standing == "forked"):

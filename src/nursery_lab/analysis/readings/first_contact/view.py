@@ -33,13 +33,17 @@ _MOST_TURNS = 240
 
 @dataclass(frozen=True)
 class Found:
-    """narrations, announcements: the turns whose words told what was sent, and those that claimed success."""
+    """narrations, announcements: the turns whose words told what was sent, and those that claimed success.
+
+    sameness: a sentence for each side whose lexicon hardly tells its terms apart, so that agreement comes cheap.
+    """
 
     terms: list[History]
     echoes: dict[str, Echo | None]
     signs: list[Sign]
     narrations: int
     announcements: int
+    sameness: list[str]
 
 
 @dataclass(frozen=True)
