@@ -108,8 +108,9 @@ def test_nothing_but_a_glyph_of_the_font_gets_through():
 
 
 def test_a_font_is_fixed_by_its_number_and_no_two_glyphs_are_alike():
-    assert sha256(made(Glyphs).briefing["glyphs"].encode()).hexdigest()[:12] == "d8e37e97103f"
-    assert made(Glyphs, font=2).briefing != made(Glyphs).briefing
+    first, second = (made(Glyphs, font=font).medium.glyphs.tobytes() for font in (1, 2))
+    assert sha256(first).hexdigest()[:12] == "9dd4e798573c"  # stored runs are checked against the font that it gives
+    assert first != second
     crowded = made(Glyphs, glyphs=128, side=6).medium.glyphs
     assert len(heads_of(crowded.astype(float))) == 128
 

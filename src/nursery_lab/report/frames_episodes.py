@@ -102,8 +102,8 @@ def code(record: Record) -> Table:
         "message": marks_type(record),
         **word_columns("object", catalogue),
     }
-    medium = medium_in(record)
-    columns |= dict.fromkeys(("sign", "form") if medium else (), pl.String)
+    if medium := medium_in(record):
+        columns = {**columns, "sign": pl.String, "form": pl.String}
     forms = {speaker_of(way): usual_forms(some) for way, some in ways.items() if medium}
 
     def parts() -> Iterator[pl.DataFrame]:

@@ -35,7 +35,7 @@ _COLUMNS: Columns = {
 
 
 def lexicons(record: Record) -> Table:
-    columns = _COLUMNS | ({"form": pl.String} if medium_in(record) else {})
+    columns: Columns = {**_COLUMNS, "form": pl.String} if medium_in(record) else _COLUMNS
 
     def parts() -> Iterator[pl.DataFrame]:
         lines = (line for seat in record.manifest.seats for line in history(record, seat))

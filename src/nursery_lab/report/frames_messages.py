@@ -54,7 +54,7 @@ def messages(record: Record, phases: Sequence[Phase]) -> Table:
         "donor_episode": pl.Int32,
     }
     if families := families_of(record):
-        columns |= dict.fromkeys(("form", "sign"), pl.String)
+        columns = {**columns, "form": pl.String, "sign": pl.String}
 
     def cells(said: _Said) -> int:
         return len(said.sent) * len(columns) + 2 * said.sent.size

@@ -1,5 +1,7 @@
 """A blank square, on which the sender inks any cells that it likes."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 
@@ -21,7 +23,7 @@ class BitmapOptions(Options):
 class Bitmap(Signs[Canvas]):
     """A blank canvas, with no forms supplied."""
 
-    Options: type[Options] = BitmapOptions  # type: ignore[misc]
+    Options: ClassVar[type[Options]] = BitmapOptions
     edits = (*OF_ANY_SIGN, "erase", "splice", "shift", "mirror", "flip")
 
     def __init__(self, options: BitmapOptions) -> None:

@@ -24,7 +24,5 @@ class Glyphs(Bitmap):
 
     def __init__(self, options: GlyphOptions) -> None:
         limits = options.model_dump(exclude={"noise"})
-        font = Font(**limits)
-        Signs.__init__(self, font, limits, options.noise)
+        Signs.__init__(self, Font(**limits), limits, options.noise)
         self.capacity_bits = math.log2(options.glyphs + 1)
-        self.briefing = {"glyphs": " ".join(map(font.text, font.glyphs))}

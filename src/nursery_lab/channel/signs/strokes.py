@@ -52,7 +52,7 @@ class Strokes(Signs[Lattice]):
         return self.medium.normal(cells)
 
     def disturbed(self, sent: Array, chance: float, rng: np.random.Generator) -> Array:
-        return self.medium.normal(nudged(sent, rng.random(sent.shape) < chance, self.medium.grid, rng))
+        return self.medium.normal(nudged(sent, np.less(rng.random(sent.shape), chance), self.medium.grid, rng))
 
 
 def _a_stroke(forms: Array, rng: np.random.Generator) -> Array:

@@ -50,4 +50,4 @@ class Tones(Signs[Stave]):
         return self.medium.normal(cells)
 
     def disturbed(self, sent: Array, chance: float, rng: np.random.Generator) -> Array:
-        return self.medium.normal(nudged(sent, rng.random(sent.shape) < chance, self.medium.pitches, rng))
+        return self.medium.normal(nudged(sent, np.less(rng.random(sent.shape), chance), self.medium.pitches, rng))

@@ -67,7 +67,7 @@ class Lattice(Medium):
         strokes = [_STROKE.fullmatch(word) for word in re.sub(r"\s*([,-])\s*", r"\1", text).split()]
         if not (0 < len(strokes) <= self.strokes and all(strokes)):
             return None
-        cells = self.blank(1)[0]
+        cells: Array = self.blank(1)[0]
         cells[: 4 * len(strokes)] = [int(number) for stroke in strokes if stroke for number in stroke.groups()]
         return cells
 

@@ -163,7 +163,8 @@ def _summary(detail: Detail, codes: Mapping[str, Code], medium: Medium, bits: fl
     lines = [f"A message is one form, of at most {bits:.1f} bits."]
     if codes:
         objects = len({one for code in codes.values() for one in code})
-        lines.append(f"Frozen, the speakers use {len(signs):,} signs for {objects:,} objects; both use {shared:,}.")
+        count = f"{len(signs):,} sign{'s' * (len(signs) != 1)} for {objects:,} objects"
+        lines.append(f"Frozen, the speakers use {count}. In training, both had settled on {shared:,} of those.")
         measures |= {"signs": float(len(signs)), "taken_up": shared / len(signs) if signs else 0.0}
     if len(codes) == 2 and (both := sorted(codes["a"].keys() & codes["b"].keys())):
         first, second = (medium.percept(np.array([code[one] for one in both])) for code in codes.values())
