@@ -1,0 +1,116 @@
+"""Rebuilds the scenes of the later half of training, with both tries of each. Tests tell no outcome to feel."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from nursery_lab.analysis.episodes import direction
+from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, ledger_of
+from nursery_lab.records.record import Entry, Record
+
+ROLES = ("sender", "receiver")
+MOST_SCENES = 100_000
+
+_NOTED = ("felt", "confidence", "reading")
+_LARGEST_NOTED = 1e6
+
+
+@dataclass(frozen=True)
+class Scenes:
+    """One direction's, a row for each.
+
+    tries: (scenes, 2, ...) each: `success`, `pick`, `message`; and where there are displays, `<role> display` and
+        `<role> felt`, `confidence` and `reading` from the ledgers, which are NaN where a learner noted none.
+    windows: (scenes, roles), whether each was open after the first try.
+    """
+
+    object: Array
+    place: Array
+    windows: Array
+    tries: Arrays
+
+    def __len__(self) -> int:
+        return len(self.object)
+
+    def first(self, name: str) -> Array:
+        return self.tries[name][:, 0]
+
+    def second(self, name: str) -> Array:
+        return self.tries[name][:, 1]
+
+    def open(self, role: str) -> Array:
+        return self.windows[:, ROLES.index(role)]
+
+    def where(self, rows: Array) -> "Scenes":
+        tries = {name: part[rows] for name, part in self.tries.items()}
+        return Scenes(self.object[rows], self.place[rows], self.windows[rows], tries)
+
+
+def read_scenes(record: Record) -> tuple[range, dict[str, Scenes]]:
+    """The rounds that were read, and the scenes by direction."""
+    dealt = record.entries(WORLD_LOG, kind="scene", phase="training")
+    end = max((entry.body.round or 0 for entry in dealt), default=-1) + 1
+    rounds = range(max(end // 2, end - 2 * MOST_SCENES // record.manifest.experiment["schedule"]["batch"] - 1), end)
+    last: dict[int | None, Arrays] = {}
+    parts: dict[str, list[Arrays]] = defaultdict(list)
+    for (_, lane), entries in _by_lane(record, rounds).items():
+        if (now := _try(record, entries)) is None:
+            continue
+        if lane in last and (rows := now["second"]).any():
+            both = {name: np.stack([last[lane][name][rows], part[rows]], axis=1) for name, part in now.items()}
+            parts[direction(entries["scene", None].body)].append(both)
+        last[lane] = now
+    return rounds, {way: _joined(some) for way, some in sorted(parts.items())}
+
+
+def _by_lane(record: Record, rounds: range) -> dict[tuple[int, int | None], dict[tuple[str, int | None], Entry]]:
+    """For each round and lane, its entries by kind and step."""
+    found: dict[tuple[int, int | None], dict[tuple[str, int | None], Entry]] = defaultdict(dict)
+    kinds = [(WORLD_LOG, "scene"), (WORLD_LOG, "action"), (CHANNEL_LOG, "message")]
+    if "face" in record.manifest.channels:
+        kinds += [(ledger_of(seat), kind) for seat in record.manifest.seats for kind in ("intention", "interpretation")]
+    for log, kind in kinds:
+        for entry in record.entries(log, kind=kind, phase="training"):
+            if (number := entry.body.round or 0) in rounds:
+                found[number, entry.body.lane]["note" if log.startswith("ledger") else kind, entry.body.step] = entry
+    return found
+
+
+def _try(record: Record, entries: dict[tuple[str, int | None], Entry]) -> Arrays | None:
+    """`None` for a round that was cut short."""
+    script = record.manifest.script
+    if ("action", 1) not in entries or any(("message", n) not in entries for n, one in enumerate(script) if one.sends):
+        return None
+    scene, pick = entries["scene", None].arrays(), entries["action", 1].array()
+    place, rows = scene["target"].astype(np.int64), len(pick)
+    found = {name: scene[name] for name in ("second", "windows")} | {"place": place, "pick": pick}
+    found |= {"object": scene["candidates"][np.arange(rows), place].astype(np.int64), "success": pick == place}
+    found["message"] = _numbered(entries["message", 0].array())
+    for number, step in enumerate(script):
+        if step.verb == "display":
+            found[f"{step.role} display"] = entries["message", number].array()
+            note = entries["note", number].arrays()
+            # The sender meets its partner's display only when it next speaks.
+            note["reading"] = (entries["note", 0].arrays() if step.role == "sender" else note).get("reading", pick[:0])
+            found |= {f"{step.role} {name}": _numbers(note.get(name), rows) for name in _NOTED}
+    return found
+
+
+def _numbered(messages: Array) -> Array:
+    """One number for each message, of whatever carrier and width."""
+    cells = messages.reshape(len(messages), -1).astype(np.int64).astype(np.uint64)
+    worth = np.cumprod(np.full(cells.shape[1], 0x9E3779B97F4A7C15, np.uint64))
+    return np.asarray((cells @ worth).astype(np.int64))
+
+
+def _numbers(noted: Array | None, rows: int) -> Array:
+    if noted is None or noted.shape != (rows,):
+        return np.full(rows, np.nan)
+    return noted.astype(np.float64).clip(-_LARGEST_NOTED, _LARGEST_NOTED)
+
+
+def _joined(parts: list[Arrays]) -> Scenes:
+    tries = {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "second"}
+    return Scenes(tries.pop("object")[:, 0], tries.pop("place")[:, 0], tries.pop("windows")[:, 0], tries)

@@ -1,0 +1,1 @@
+"""The built-in learners in the game with displays of affect."""
