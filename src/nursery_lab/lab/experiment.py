@@ -1,7 +1,7 @@
 """Checks settings and builds from them the world, the channels and the schedule."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -24,11 +24,12 @@ from nursery_lab.lab.anchoring_options import AnchorOptions
 from nursery_lab.lab.closed_door import check_door
 from nursery_lab.lab.consulting import Consultant, built_in_learner, find_consultants
 from nursery_lab.lab.estimating import is_affordable, probe_plans
+from nursery_lab.lab.files import Files
+from nursery_lab.lab.loads import DEFAULT_LEARNER, check_learners, game_of, loads_for
 from nursery_lab.lab.parents import Heir, inherit, inherited_learners
 from nursery_lab.records.entries import Carried, chair_of
 
-DEFAULT_KINDS = {"world": "reference", "channel": "tokens", "learner": "neural"}
-_NAMING = {"target", "candidates"}
+DEFAULT_KINDS = {"world": "reference", "channel": "tokens", "learner": DEFAULT_LEARNER}
 
 
 class TopOptions(Options):
@@ -127,30 +128,8 @@ class Experiment:
         return self.resolved | {"learner": learners}
 
 
-class _Files:
-    """Opens each file once, and remembers it for the evidence."""
-
-    def __init__(self, opener: Opener) -> None:
-        self._opener = opener
-        self.opened: dict[str, File] = {}
-
-    def __call__(self, key: str, path: str) -> File:
-        if key not in self.opened:
-            self.opened[key] = self._opener(key, path)
-        return self.opened[key]
-
-    def kind(self, key: str, kind: object) -> tuple[str, bytes | None]:
-        """A kind as it is recorded, and its source if it is a file."""
-        if not isinstance(kind, str):
-            raise BadInput(f"{key} is {kind!r:.60}, but it should be a name in quotes. See `nursery list`.")
-        if (path := kinds.file_of(kind)) is None:
-            return kind, None
-        file = self(key, path)
-        return file.name + kind[len(path) :], file.content
-
-
 def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
-    top, files = parse(TopOptions, values, ""), _Files(opener)
+    top, files = parse(TopOptions, values, ""), Files(opener)
     experiment = _build(top, files, {})
     if not experiment.consultants:
         return experiment
@@ -160,7 +139,7 @@ def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
     return experiment
 
 
-def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experiment:
+def _build(top: TopOptions, files: Files, tests: Mapping[str, Any]) -> Experiment:
     """`tests` are defaults for the schedule."""
     world_class, world_options, world_table = _part("worlds", World, "world", "kind", top.world, files)
     world: World = world_class(
@@ -171,16 +150,16 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
         carrier_class, options, tables[name] = _part("channel", Carrier, "channel", "carrier", table, files)
         carriers[name] = carrier_class(options)
     world.fit(carriers)
-    game = _game(world, carriers["talk"])
+    game = game_of(world, carriers["talk"])
     first = {key: value for key, value in top.learner.items() if not re.fullmatch(r"[a-z]\d+", key)}
-    consultants = find_consultants(_loads(first, chairs_of(world), game, files), files)
+    consultants = find_consultants(loads_for(first, chairs_of(world), game, files), files)
     usual = {key: value for one in consultants.values() for key, value in one.learner.schedule.items()}
     schedule = Schedule(parse(ScheduleOptions, {**usual, **tests, **top.schedule}, "schedule"), world)
     limits = {name: carrier.limits for name, carrier in carriers.items()}
     heirs, carried = inherit(top.parent, top.parents, schedule.roster.arrivals, files, world.tested.catalogue, limits)
-    loads = _loads(inherited_learners(top.learner, heirs), schedule.roster.arrivals, game, files)
+    loads = loads_for(inherited_learners(top.learner, heirs), schedule.roster.arrivals, game, files)
     consultants = find_consultants(loads, files)
-    _check_learners(loads, consultants, carriers["talk"], tables["talk"]["carrier"])
+    check_learners(loads, consultants, carriers["talk"], tables["talk"]["carrier"])
     plan_probes(world, schedule.options, offered(carriers["talk"]))
     if list(plan_evaluations(world, schedule)) and consultants:
         raise BadInput("schedule.evaluate_every would make model calls that the budget does not foresee. Remove it.")
@@ -217,26 +196,6 @@ def _build(top: TopOptions, files: _Files, tests: Mapping[str, Any]) -> Experime
     )
 
 
-def _game(world: World, talk: Carrier) -> str:
-    """A world that names none is known by its script."""
-    verbs = [step.verb for step in world.script if step.verb != "settle"]
-    game = world.game or ("reference" if verbs == ["speak", "act"] and set(world.shapes) == _NAMING else "other")
-    return talk.game or game if game == "reference" else game
-
-
-def _check_learners(loads: Mapping[str, frames.Load], models: Collection[str], talk: Carrier, carrier: str) -> None:
-    for seat, load in loads.items():
-        if (learner := built_in_learner(load)) is None:
-            continue
-        if talk.natural and seat not in models:
-            raise BadInput(f'{load.key} is {load.kind!r}, which cannot speak prose. Use "llm", or your own learner.')
-        if talk.game == "signs" and not hasattr(learner, "makes_signs"):
-            raise BadInput(
-                f"{load.key} is {load.kind!r}, which cannot use channel.carrier = {carrier!r} in this world. "
-                '"neural", "llm", "random" and "oracle" can, in a game of one message and one pick.'
-            )
-
-
 def _check_control(schedule: Schedule, carriers: Mapping[str, Carrier]) -> None:
     if (control := schedule.control) is None:
         return
@@ -249,7 +208,7 @@ def _check_control(schedule: Schedule, carriers: Mapping[str, Carrier]) -> None:
 
 
 def _part(
-    group: kinds.Group, base: type, table: str, chooser: str, values: Mapping[str, Any], files: _Files
+    group: kinds.Group, base: type, table: str, chooser: str, values: Mapping[str, Any], files: Files
 ) -> tuple[Any, Options, dict[str, Any]]:
     """A world's or carrier's class, its options, and its resolved table."""
     rest = dict(values)
@@ -258,20 +217,3 @@ def _part(
     found = kinds.find(group, kind, base, key, source)
     options = parse(found.Options, rest, table, files, also=(chooser,))
     return found, options, {chooser: kind, **options.model_dump(mode="json")}
-
-
-def _loads(table: Mapping[str, Any], seats: Iterable[str], game: str, files: _Files) -> dict[str, frames.Load]:
-    """A newcomer with no table of its own takes its chair's."""
-    shared = {key: value for key, value in table.items() if key not in (*seats, "kind")}
-    loads = {}
-    for seat in seats:
-        named = seat if seat in table else chair_of(seat)
-        own = table.get(named, {})
-        if not isinstance(own, dict):
-            raise BadInput(f'learner.{seat} should be a table of settings, such as learner.{seat}.kind = "random".')
-        key = f"learner.{named}.kind" if "kind" in own else "learner.kind"
-        kind, source = files.kind(key, own.get("kind", table.get("kind", DEFAULT_KINDS["learner"])))
-        if source is not None:
-            files.opened[f"learner.{seat}.kind"] = files.opened[key]
-        loads[seat] = frames.Load(seat, key, kind, source, shared, {k: v for k, v in own.items() if k != "kind"}, game)
-    return loads
