@@ -37,7 +37,8 @@ def plan_probes(world: World, options: ScheduleOptions, offered: Collection[Edit
         probes = [p for p in _every(world.catalogue, options.test_episodes) if not p.edit or p.edit.name in offered]
     for contrast in world.contrasts if options.test_episodes else ():
         edits = (None, contrast.edit) if contrast.edit.name in offered else ()
-        probes += [Probe(contrast.scenes, contrast.deal, options.test_episodes, edit) for edit in edits]
+        episodes = -(-options.test_episodes // contrast.deal.repeats) * contrast.deal.repeats
+        probes += [Probe(contrast.scenes, contrast.deal, episodes, edit) for edit in edits]
     known = [probe.name for probe in probes]
     for name in set(options.probes or ()) - set(known):
         raise BadInput(f"schedule.probes names {name!r}, which is not a probe here. {suggestion(name, known)}")
