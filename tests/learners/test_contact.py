@@ -148,7 +148,7 @@ def by_its_lexicon(code):
 )
 def test_the_closing_test_puts_the_lexicons_to_work(tmp_path, code, rounds, verdict):
     probes = ["seen", "seen.mute", "seen.shuffle", "own_speaker", "same_scene", "same_scene.shuffle"]
-    settings = {"world.closing_test": True, "schedule.probes": probes, "schedule.test_episodes": 40}
+    settings = {"world.closing_test": True, "schedule.probes": probes}
     run, requests = converse(tmp_path / "run", by_its_lexicon("▲▼◆○"), by_its_lexicon(code), rounds, settings)
     assert run.result.verdict == verdict
     for request in requests[2 * rounds :]:
