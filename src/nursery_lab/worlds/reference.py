@@ -12,6 +12,7 @@ from nursery_lab.core.play import NOTHING, Step
 from nursery_lab.core.world import MOST_CANDIDATES, Deal
 from nursery_lab.worlds.choosing import Choosing, Distractors
 from nursery_lab.worlds.dealing import skewed_scenes, zipf
+from nursery_lab.worlds.drawing import BIAS
 from nursery_lab.worlds.sources import SourceOptions, provenance_of, stock_from
 
 _MOST_SKEWED = 4096
@@ -47,6 +48,8 @@ class Reference(Choosing):
             raise BadInput(f"world.skew needs random distractors and at most {_MOST_SKEWED:,} objects. Remove it.")
         if options.distractors == "hard":
             self.make_hard(rng)
+        if options.observe == "pixels":
+            self.biases += (BIAS,)
         if options.door == "closed":
             self.readings += ("closed_door",)
         self._noise = options.reward == "noise"
