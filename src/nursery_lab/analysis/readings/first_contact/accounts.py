@@ -28,6 +28,7 @@ _ANSWERED = _words("replied responded answered opened followed went countered le
 _MESSAGES = _words("transmission message reply response signal answer output sequence choice move")
 _CUES = _SENDS | _SENT | _ANSWERS | _ANSWERED | _MESSAGES | _words("goes silent quiet")
 _PASSIVE = _words("has have been was were is are being just now successfully what i i'm am")
+_AS_A_PARTICIPLE = _words("what been was were")  # "broadcast" and "put" have no other form
 _LINKS = _words("is was : be consisted consists contains contained")
 _UNSPOKEN = _words("and then now also just have had already first again thus therefore")
 _OURS = _words("i i'm i've i'll we we're we've we'll me you let's")
@@ -121,7 +122,7 @@ def _subject_of(word: Token, before: list[Token], after: list[Token]) -> list[To
     subject = list(before)
     while subject and subject[-1] in _PASSIVE | {"symbol", "glyph"}:
         subject.pop()
-    passive = (word in _SENT or (word in _SENDS and "what" in before[-3:])) and not any(
+    passive = (word in _SENT or (word in _SENDS and _AS_A_PARTICIPLE.intersection(before[-3:]))) and not any(
         isinstance(token, Mention) for token in after[:_REACH]
     )
     if not (went_out or passive) or not (subject and isinstance(subject[-1], Mention)):
@@ -188,7 +189,8 @@ def _symbols(after: Sequence[Token]) -> tuple[list[Mention], int]:
         elif token in ("symbols", "glyphs", ":") and not found:  # the count was of all that follow
             copies = 1
         elif token in _COUNTS:
-            copies = _COUNTS[token]
+            listed = after[at + 1 : at + 1 + _COUNTS[token]]  # as in "the pair ▲ ◆"
+            copies = 1 if sum(isinstance(one, Mention) for one in listed) == _COUNTS[token] else _COUNTS[token]
         elif (token not in _JOINS) if found else (token in _ELSEWHERE or at >= _REACH):
             break
         used, last = at + 1, token
