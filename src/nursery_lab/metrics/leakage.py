@@ -3,11 +3,13 @@
 It is H(target | given) - H(target | signal, given), with each entropy by the estimator of Zhang (2012), the sum of
 n_i / n * (digamma(n) - digamma(n_i)). That is never too high on average, and too low by at most 1 / (e n) nats for
 each value that can occur. So the difference can fall short of the truth only by a known amount, however many signals
-there are, and the upper bound rests on it. Where signals are many and rows few it is far too high, so the estimate and
-the lower bound take off the mean of a permutation null. That takes off too much where there is a code.
+there are, and the upper bound rests on it. Where signals are many and rows few it is far too high, so the estimate
+takes off the mean of a permutation null. That is exact only where there is no code, so the lower bound does without it:
+it rests on guessing each row's target from the other rows, which on average cannot beat the true entropy.
 """
 
 import math
+from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -16,10 +18,11 @@ from scipy.special import digamma, ndtri
 from nursery_lab.core.arrays import Array
 from nursery_lab.metrics.information import labels, tally
 from nursery_lab.metrics.intervals import LEVEL
-from nursery_lab.metrics.score import PERMUTATIONS, Score, permutation_null
+from nursery_lab.metrics.score import PERMUTATIONS, Null, Score
 
 _TAIL = (1 - LEVEL) / 2
 _BITS = 1 / math.log(2)
+_TIE = 1e-9
 
 
 class Leakage(msgspec.Struct, frozen=True):
@@ -51,31 +54,38 @@ def leakage(target: Array, signal: Array, given: Array, *, values: int, searched
         return float(weights[tally(keys)[1]].sum()) * _BITS / rows
 
     fixed, cells = weight(strata) - weight(strata * values + target) - weight(seen), seen * values
-    raw, parts, draws = fixed + weight(cells + target), np.split(target, np.cumsum(np.bincount(strata))[:-1]), []
-
-    def shuffled(rng: np.random.Generator) -> float:
-        idle = seen.max() == strata.max()  # what is given fixes the signal, so no shuffle changes anything
-        draws.append(raw if idle else fixed + weight(cells + np.concatenate([rng.permutation(one) for one in parts])))
-        return draws[-1]
-
-    null = permutation_null(raw, shuffled, permutations=PERMUTATIONS, seed=seed, steps=100 * rows)
-    assert null is not None
-    variance, bits = _variance(target, seen, strata, values), raw - null.mean
-    low = bits - float(ndtri(1 - _TAIL / searched)) * math.sqrt(variance + float(np.var(draws)))
+    raw = fixed + weight(cells + target)
+    shuffles = _shuffles(tuple(np.bincount(strata).tolist()), seed)
+    draws = np.array([fixed + weight(cells + target[shuffle]) for shuffle in shuffles])
+    p = (1 + int((draws >= raw - _TIE).sum())) / (1 + len(draws))
+    null = Null(float(draws.mean()), float(np.quantile(draws, 0.95)), p, len(draws))
+    joint, signals, targets, given = map(_fellows, (cells + target, seen, strata * values + target, strata))
+    variance = float(np.log2(joint * given / (signals * targets)).var()) / rows  # by the delta method
     shortfall = _BITS * values * (int(strata.max()) + 1) / (math.e * rows)
-    high = max(raw, 0) + shortfall + _margin(variance, values, rows)
-    return Leakage(bits, max(low, 0), min(high, math.log2(values)), Score(raw, null=null), rows)
+    high = min(max(raw, 0) + shortfall + _margin(variance, values, rows), math.log2(values))
+
+    prior = (targets - 0.5) / (given - 1 + values / 2)
+    guessed = (joint - 1 + prior * values / 2) / (signals - 1 + values / 2)
+    gains = np.log2(guessed) + _BITS * (digamma(given) - digamma(targets))
+    # A row also moves the guesses for the others, which adds at most about the plug-in's variance.
+    spread = math.sqrt(float(gains.var()) / rows + variance)
+    low = max(float(gains.mean()) - float(ndtri(1 - _TAIL / searched)) * spread, 0.0)
+    bits = min(max(raw - null.mean, low or -math.inf), high)
+    return Leakage(bits, low, high, Score(raw, null=null), rows)
 
 
-def _variance(target: Array, seen: Array, strata: Array, values: int) -> float:
-    """Of the mean of each row's information, by the delta method."""
+@lru_cache(maxsize=1)
+def _shuffles(sizes: tuple[int, ...], seed: int) -> Array:
+    """(permutations, rows), each within runs of these sizes. Drawing them costs more than using them."""
+    rng, ends = np.random.default_rng(seed), np.cumsum(sizes)
+    runs = np.split(np.tile(np.arange(ends[-1], dtype=np.int32), (PERMUTATIONS, 1)), ends[:-1], axis=1)
+    return np.concatenate([rng.permuted(run, axis=1) for run in runs], axis=1)
 
-    def logs(keys: Array) -> Array:
-        _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        return np.asarray(np.log2(counts)[which])
 
-    each = logs(seen * values + target) - logs(seen) - logs(strata * values + target) + logs(strata)
-    return float(each.var()) / len(each)
+def _fellows(keys: Array) -> Array:
+    """For each row, how many have its key."""
+    _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    return np.asarray(counts[which])
 
 
 def _margin(variance: float, values: int, rows: int) -> float:

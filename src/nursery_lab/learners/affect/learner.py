@@ -25,10 +25,10 @@ _READER_UNITS = 8
 
 
 class FeelerOptions(Options):
-    hidden: int = Field(48, ge=1, le=2048, description="units in each step's network")
-    learning_rate: float = Field(0.015, ge=0, le=1, description="Adam's step size; 0 leaves it untrained")
+    hidden: int = Field(32, ge=1, le=2048, description="units in each step's network")
+    learning_rate: float = Field(0.025, ge=0, le=1, description="Adam's step size; 0 leaves it untrained")
     entropy: float = Field(0.1, ge=0, le=100, description="the first bonus for exploring, in every move")
-    anneal_rounds: int = Field(300, ge=1, description="rounds over which that falls to nothing")
+    anneal_rounds: int = Field(120, ge=1, description="rounds over which that falls to nothing")
     informative: float = Field(0.1, ge=0, le=100, description="the bonus for messages that depend on what it knows")
 
 

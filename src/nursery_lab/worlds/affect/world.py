@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import Field
 
-from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.arrays import Array, Arrays, narrowed
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import Step
@@ -77,8 +77,10 @@ class Affect(Choosing):
         second, first_success, goes_on = none, none, np.arange(episodes) % 2 == 0
         if state and state["candidates"].shape == scene["candidates"].shape:
             second, first_success, goes_on = state["goes_on"], state["goes_on"] & state["success"], ~state["goes_on"]
-            scene["candidates"] = np.where(second[:, None], state["candidates"], scene["candidates"])
-            scene["target"] = np.where(second, state["target"], scene["target"])
+            # In a new order, or a row of the batch would give away the target's place.
+            again = rng.permuted(state["candidates"], axis=1)
+            scene["candidates"] = np.where(second[:, None], again, scene["candidates"])
+            scene["target"] = narrowed(np.where(second, (again == state["object"][:, None]).argmax(1), scene["target"]))
         # Drawn in every condition, so that all are dealt the same scenes.
         windows = (rng.random((episodes, 2)) >= self._options.shut) | second[:, None]
         return scene | {"second": second, "first_success": first_success, "goes_on": goes_on, "windows": windows}
@@ -108,8 +110,9 @@ class Affect(Choosing):
         }
 
     def carry(self, scene: Arrays) -> Arrays:
-        kept = {name: scene[name] for name in ("candidates", "target", "goes_on")}
-        return kept | {"success": scene["action"] == scene["target"]}
+        candidates, place = scene["candidates"], scene["target"]
+        kept = {"candidates": candidates, "object": candidates[np.arange(len(place)), place]}
+        return kept | {"goes_on": scene["goes_on"], "success": scene["action"] == place}
 
 
 def _carrier(options: AffectOptions, rng: np.random.Generator) -> dict[str, Any]:

@@ -37,7 +37,10 @@ def audit(scenes: Scenes, catalogue: Catalogue, candidates: int, most_bits: floa
     if len(objects.attributes) > 1:
         columns = zip(objects.attributes, objects.codes[scenes.object].T, strict=True)
         aspects |= {attribute.name: (column, len(attribute.values)) for attribute, column in columns}
-    aspects["place"] = scenes.place, candidates
+    aspects |= {
+        "first place": (scenes.first("place"), candidates),
+        "second place": (scenes.second("place"), candidates),
+    }
     codes, measured = list(_codes(scenes)), []
     for code, signal, given in codes:
         for aspect, (target, values) in aspects.items():
@@ -75,7 +78,7 @@ def judge(measured: list[Measured], most_bits: float) -> Judgement:
     sentence = {
         "pass": f"The displays tell the outcome and little else: there are at most {found.high:.3f} {about}, and no "
         f"other reading of them has a higher bound. The limit is {most_bits:g}.",
-        "fail": f"The displays are a second language: given the outcome, there are {found.bits:.3f} {about} "
+        "fail": f"The displays are a second alphabet: given the outcome, there are {found.bits:.3f} {about} "
         f"(at least {found.low:.3f}). The limit is {most_bits:g}.",
     }.get(
         status,

@@ -21,13 +21,13 @@ _LARGEST_NOTED = 1e6
 class Scenes:
     """One direction's, a row for each.
 
-    tries: (scenes, 2, ...) each: `success`, `pick`, `message`; and where there are displays, `<role> display` and
-        `<role> felt`, `confidence` and `reading` from the ledgers, which are NaN where a learner noted none.
+    tries: (scenes, 2, ...) each: `success`, the target's `place`, the object that was the `pick`, the `message`; and
+        where there are displays, `<role> display`, and from the ledgers `<role> felt`, `confidence` and `reading`,
+        which are NaN where a learner noted none.
     windows: (scenes, roles), whether each was open after the first try.
     """
 
     object: Array
-    place: Array
     windows: Array
     tries: Arrays
 
@@ -45,7 +45,7 @@ class Scenes:
 
     def where(self, rows: Array) -> "Scenes":
         tries = {name: part[rows] for name, part in self.tries.items()}
-        return Scenes(self.object[rows], self.place[rows], self.windows[rows], tries)
+        return Scenes(self.object[rows], self.windows[rows], tries)
 
 
 def read_scenes(record: Record) -> tuple[range, dict[str, Scenes]]:
@@ -85,8 +85,9 @@ def _try(record: Record, entries: dict[tuple[str, int | None], Entry]) -> Arrays
         return None
     scene, pick = entries["scene", None].arrays(), entries["action", 1].array()
     place, rows = scene["target"].astype(np.int64), len(pick)
-    found = {name: scene[name] for name in ("second", "windows")} | {"place": place, "pick": pick}
-    found |= {"object": scene["candidates"][np.arange(rows), place].astype(np.int64), "success": pick == place}
+    target, picked = scene["candidates"][np.arange(rows), [place, pick]].astype(np.int64)
+    found = {name: scene[name] for name in ("second", "windows")} | {"place": place, "success": pick == place}
+    found |= {"object": target, "pick": np.where(pick < 0, -1, picked)}
     found["message"] = _numbered(entries["message", 0].array())
     for number, step in enumerate(script):
         if step.verb == "display":
@@ -113,4 +114,4 @@ def _numbers(noted: Array | None, rows: int) -> Array:
 
 def _joined(parts: list[Arrays]) -> Scenes:
     tries = {name: np.concatenate([part[name] for part in parts]) for name in parts[0] if name != "second"}
-    return Scenes(tries.pop("object")[:, 0], tries.pop("place")[:, 0], tries.pop("windows")[:, 0], tries)
+    return Scenes(tries.pop("object")[:, 0], tries.pop("windows")[:, 0], tries)
