@@ -1,0 +1,1 @@
+"""Two sides with private values bargain over items."""
