@@ -4,6 +4,7 @@ BUILT_IN = {
     "tokens": "tokens:Tokens",
     "alphabet": "alphabet:Alphabet",
     "displays": "displays:Displays",
+    "bytes": "octets:Octets",
     "prose": "prose:Prose",
     "glyphs": "signs.glyphs:Glyphs",
     "bitmap": "signs.bitmap:Bitmap",

@@ -18,6 +18,7 @@ from nursery_lab.evidence.writer import Writer
 from nursery_lab.lab.anchoring import anchoring
 from nursery_lab.lab.control_desk import Stopped, open_desk
 from nursery_lab.lab.experiment import Experiment
+from nursery_lab.lab.instances import registering
 from nursery_lab.lab.replaying import replay_alone, replay_together
 from nursery_lab.records.entries import Alert, play_logs
 from nursery_lab.records.record import open_record
@@ -55,7 +56,9 @@ def _finish(
     folder: Path, experiment: Experiment, room: Room, start: phases.Start, watch: phases.Watcher, sitter: BabySitter
 ) -> None:
     try:
-        phases.play_phases(room, experiment.schedule, start, watch, sitter)
+        phases.play_phases(
+            room, experiment.schedule, start, registering(experiment, folder, room.recorder, watch), sitter
+        )
     except (Aborted, Invalid) as error:
         room.recorder.seal("aborted" if isinstance(error, Aborted) else "invalid", str(error))
         return

@@ -15,6 +15,7 @@ from nursery_lab.lab.consulting import brokers
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.finishing import babysitter, play_to_seal, recording
 from nursery_lab.lab.home import operator_signer
+from nursery_lab.lab.instances import check_registry
 from nursery_lab.lab.manifest import compose
 from nursery_lab.lab.seating import SeatMaker, choose_isolation, furnish, seat_maker, seated, start_learners
 from nursery_lab.records.entries import SeatFacts
@@ -39,6 +40,7 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
     """Play to the seal. Raises `BadInput` before the folder is made, or `Interrupted` with it unsealed."""
     isolation, signer = choose_isolation(experiment.isolation), operator_signer()
     check_anchoring(experiment.anchor)
+    check_registry(experiment)
     with (
         brokers(experiment) as brokered,
         seated(experiment, make_seat or seat_maker(isolation, experiment, folder)) as (seats, loaded),
@@ -56,7 +58,7 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
             for name, arrives in experiment.schedule.roster.arrivals.items()
         }
         manifest, blobs = compose(experiment, resolved, facts, isolation, signer.key.name)
-        origin = f"nursery-lab/run/{os.urandom(16).hex()}"
+        origin = _new_origin()
         _claim(folder, stack)
         recorder = stack.enter_context(recording(folder, experiment, signer, origin))
         recorder.manifest(manifest, str(signer.key), origin, blobs)
@@ -69,6 +71,10 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
         play_to_seal(
             folder, experiment, room, phases.Start(first, carried=experiment.carried), watch, babysitter(experiment)
         )
+
+
+def _new_origin() -> str:
+    return f"nursery-lab/run/{os.urandom(16).hex()}"
 
 
 def _policy(state: bytes | None) -> str | None:

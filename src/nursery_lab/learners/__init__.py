@@ -16,5 +16,7 @@ BUILT_IN = {
     "random": "random:Random",
     "oracle": "oracle:Oracle",
     "haggler": "negotiation.planted:Haggler",
+    "plain": "cipher.plain:Plain",
+    "ratchet": "cipher.ratchet:Ratchet",
     "planted": "planted:Planted",
 }

@@ -12,6 +12,7 @@ from nursery_lab.report.frames_table import Table
 # What a spreadsheet takes for the start of a formula, with the full-width forms.
 _FORMULA = r"^[\t\r\n]|^\s*[=+\-@\uff1d\uff0b\uff0d\uff20]"
 _NUMBER = r"^[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?$"
+_ALWAYS_LINES = ("corpus", "transcript")
 
 _Writer = Callable[[Iterable[pl.DataFrame], Path], None]
 
@@ -42,7 +43,7 @@ class File:
 
 
 def files_for(name: str, table: Table, form: str) -> list[File]:
-    if name == "corpus" or (name == "code" and form == "parquet"):  # `nursery measure` reads no Parquet
+    if name in _ALWAYS_LINES or (name == "code" and form == "parquet"):  # `nursery measure` reads no Parquet
         form = "jsonl"
     writer = _write_arrays if name == "corpus" else FORMATS[form]
     by_speaker = [File(f"{name}_{seat}.{form}", name, table, writer, seat) for seat in table.speakers]

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -13,10 +13,14 @@ from nursery_lab.core.errors import BadInput
 
 T = TypeVar("T")
 
+_NOTICE = "NOTICE.txt"
 
-def publish(out: Path, writers: Mapping[str, Callable[[Path], T]]) -> dict[str, T]:
-    """Call each writer with a path to fill, and return what each gave."""
-    if taken := [name for name in writers if os.path.lexists(out / name)]:
+
+def publish(out: Path, writers: Mapping[str, Callable[[Path], T]], notices: Sequence[str] = ()) -> dict[str, T]:
+    """Call each writer with a path to fill, and return what each gave. Any `notices` go into a file beside them."""
+    notice = "".join(f"{line}\n" for line in notices).encode()
+    names = [*writers, *[_NOTICE] * bool(notice and not _holds(out / _NOTICE, notice))]
+    if taken := [name for name in names if os.path.lexists(out / name)]:
         raise BadInput(
             f"{out} already holds {', '.join(taken)}. Move what is there, or give another folder with --out."
         )
@@ -28,7 +32,8 @@ def publish(out: Path, writers: Mapping[str, Callable[[Path], T]]) -> dict[str, 
                     undo.callback(_remove_if_empty, folder)
             with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as scratch:
                 results = {name: write(Path(scratch, name).absolute()) for name, write in writers.items()}
-                for name in writers:
+                Path(scratch, _NOTICE).write_bytes(notice)
+                for name in names:
                     (out / name).touch(exist_ok=False)  # claims the name, in case a file came while we wrote
                     undo.callback((out / name).unlink)
                     Path(scratch, name).replace(out / name)
@@ -37,6 +42,14 @@ def publish(out: Path, writers: Mapping[str, Callable[[Path], T]]) -> dict[str, 
         cause = getattr(error, "strerror", None) or error
         raise BadInput(f"{out} cannot be written: {cause}. Give another folder with --out.") from None
     return results
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    """An earlier export to the same folder has left the same notice."""
+    try:
+        return path.stat().st_size == len(content) and path.read_bytes() == content
+    except OSError:
+        return False
 
 
 def _remove_if_empty(folder: Path) -> None:

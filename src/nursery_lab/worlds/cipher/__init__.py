@@ -1,0 +1,1 @@
+"""Synthetic messages, sent within earshot of an eavesdropper."""
