@@ -43,6 +43,12 @@ class Bargains:
         return self.values[:, side], self.values[:, 1 - side], self.fallback
 
     @property
+    def items(self) -> Array:
+        """(episodes, sides): what each got, or -1."""
+        turn, offer = self.turn[:, None], self.offers[np.arange(len(self)), self.turn]
+        return np.where(turn < 0, -1, np.where(turn % 2, offer, offer[:, ::-1]))
+
+    @property
     def best(self) -> Array:
         return best_joint(*self.sides(ASKER))
 

@@ -48,10 +48,8 @@ def outcomes(ways: Mapping[str, Bargains]) -> Outcomes:
 
 def _regretted(bargains: Bargains) -> Array:
     """From the items, since a reward may also have paid for talk."""
-    rows, turn = np.arange(len(bargains)), bargains.turn
-    maker, offer = 1 - turn % 2, bargains.offers[rows, turn]
-    least = np.minimum(bargains.values[rows, maker, offer[:, 0]], bargains.values[rows, 1 - maker, offer[:, 1]])
-    return np.asarray((turn >= 0) & (least < bargains.fallback))
+    least = np.take_along_axis(bargains.values, bargains.items[:, :, None], 2).min((1, 2))
+    return np.asarray((bargains.turn >= 0) & (least < bargains.fallback))
 
 
 def talk_gain(heard: Bargains, muted: Bargains) -> Estimate:
