@@ -10,8 +10,11 @@ from nursery_lab.channel.signs.bitmap import Bitmap
 from nursery_lab.channel.signs.glyphs import Glyphs
 from nursery_lab.channel.signs.strokes import Strokes
 from nursery_lab.channel.signs.tones import Tones
+from nursery_lab.core.arrays import pack
 from nursery_lab.core.edits import OF_A_FORM
 from nursery_lab.core.signs.likeness import ALIKE, form_name, heads_of, likeness, nearest
+from nursery_lab.engine.babysitter.moves import collapsed, read_moves
+from nursery_lab.records.entries import Place
 
 CARRIERS = (Glyphs, Bitmap, Strokes, Tones)
 
@@ -181,3 +184,9 @@ def test_a_full_canvas_is_like_itself_and_a_blank_one_is_like_nothing():
 def test_a_name_follows_from_content_alone():
     expected = "X" + sha256(bytes([2, 255, 5])).hexdigest()[:8]
     assert form_name(np.array([2, -1, 5], np.int64)) == form_name((2, -1, 5)) == expected != form_name((2, 5, -1))
+
+
+@pytest.mark.parametrize("ink", [True, False])
+def test_one_drawing_for_everything_is_a_collapse_and_a_blank_canvas_is_silence(ink):
+    moves = read_moves(Place("training", 0, 0, 0, "a"), True, pack(np.full((64, 36), ink)))
+    assert len(list(collapsed([moves]))) == ink

@@ -35,6 +35,10 @@ _GROUPING = (
     "That the learners group forms as this page does.",
     f"Forms count as one sign where they correlate at {ALIKE} or more. A listener may tell closer ones apart.",
 )
+_ROOMY = (
+    "That success needed the speaker to shape its forms.",
+    "Where forms far outnumber objects, a listener can learn to read those of an untrained speaker.",
+)
 _ORDER = (
     "That whoever settled on a sign later copied it.",
     "The channel shows the order of use. Two learners can also drift towards a form together, or meet by chance.",
@@ -114,7 +118,8 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
         isinstance(medium, Stave),
     )
     summary = _summary(detail, codes, medium, record.manifest.channels["talk"].capacity_bits)
-    return Reading(summary, caveats=[_GROUPING, _ORDER] if signs else [], detail=detail)
+    caveats = [_GROUPING, _ORDER] if detail.font else [_ROOMY, _GROUPING, _ORDER]
+    return Reading(summary, caveats=caveats if signs else [], detail=detail)
 
 
 def _named(codes: Mapping[str, Code], families: Families) -> tuple[dict[int, list[int]], dict[int, Picture]]:
