@@ -37,7 +37,7 @@ def outcomes(ways: Mapping[str, Bargains]) -> Outcomes:
     }
     return Outcomes(
         episodes=len(whole),
-        possible=clustered_share(acceptable(*whole.sides(ASKER)).any((1, 2)), whole.twins),
+        possible=clustered_share(acceptable(*whole.sides(ASKER)).sum((1, 2)) > 0, whole.twins),
         agreement=clustered_share(whole.turn >= 0, whole.twins),
         at_once=clustered_share(whole.turn == 0, whole.twins),
         regretted=clustered_share(_regretted(whole), whole.twins),
