@@ -14,7 +14,7 @@ STAGES = {
     "spatial": (1 / 4, 1 / 4),
     "place": (1 / 16, 1 / 16),
     "sequence": (1 / 27, 1 / 6),
-    "unlock": (1 / 16, 1 / 16),
+    "unlock": (1 / 16, 1 / 4),
     "several-marks": (1 / 4, 1 / 4),
     "order": (1 / 4, 1 / 4),
     "repair": (1 / 4, 1 / 4),
@@ -39,7 +39,7 @@ def codes(built, scene):
 
 
 @pytest.mark.parametrize("stage", STAGES)
-def test_the_oracle_solves_each_stage_and_falls_to_its_stated_score_when_muted(tmp_path, stage):
+def test_the_oracle_solves_each_stage_and_has_no_more_than_its_stated_score_when_muted(tmp_path, stage):
     run = nursery_lab.run(stage, out=tmp_path, settings=ORACLE)
     result = run.result
     assert (result.chance, result.unaided) == pytest.approx(STAGES[stage])
@@ -47,7 +47,7 @@ def test_the_oracle_solves_each_stage_and_falls_to_its_stated_score_when_muted(t
     assert (result.verdict, result.track) == ("shared_code", "control")
     episodes = run.table("episodes")
     muted = episodes.filter(episodes["probe"] == "seen.mute")["success"].mean()
-    assert muted == pytest.approx(result.unaided, abs=0.06)
+    assert result.chance - 0.06 < muted < result.unaided + 0.06
 
 
 @pytest.mark.parametrize("stage", ["spatial", "unlock", "order", "repair", "attributes"])
@@ -176,6 +176,13 @@ def test_muting_the_back_channel_alone_leaves_the_oracle_its_clear_scenes(tmp_pa
     assert measures["ambiguous.success"] == pytest.approx(1 / 4 + 3 / 16, abs=0.07)
 
 
+def test_a_silent_pair_that_enters_its_own_digits_gets_the_lock_s_stated_score():
+    built = world("unlock")
+    scene = deal(built)
+    scene = built.apply(built.apply(scene, built.script[2], scene["other"]), built.script[3], scene["target"])
+    assert built.settle(scene)["success"].mean() == pytest.approx(built.unaided, abs=0.02)
+
+
 def test_the_lock_stays_shut_unless_both_dials_are_right():
     built = world("unlock")
     scene = {"target": np.array([0, 0, 0]), "other": np.array([1, 1, 1])}
@@ -190,3 +197,11 @@ def test_a_sequence_that_takes_a_thing_twice_is_no_sequence(credit, rewards):
         scene = built.apply(scene, step, np.array(made))
     outcome = built.settle(scene)
     assert (outcome["pick"].tolist(), outcome["reward"].tolist()) == ([0, -1, -1], pytest.approx(rewards))
+
+
+def test_a_ledger_over_pixels_keeps_its_own_weights_and_is_read_in_the_world_s_words(tmp_path):
+    settings = {"isolation": "inline", "world.observe": "pixels", "learner.kind": "urn", "schedule.rounds": 150}
+    settings |= {"schedule.batch": 16, "schedule.test_episodes": 0}
+    final = nursery_lab.run("naming", out=tmp_path, settings=settings).table("lexicons").filter(final=True)
+    assert set(final["native_weights"].list.len()) == {15 * 15 * 3}
+    assert set(final["audit_value"].drop_nulls()) == {"red", "green", "blue", "yellow"}

@@ -12,7 +12,10 @@ from nursery_lab.cli.output import AsJson, complain, say, say_json
 from nursery_lab.cli.people import WAIT_SECONDS, Wait, Who, Why
 
 _Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
-_TABLES = "episodes, messages, corpus, code, lexicons, objects, features, metrics, findings or result"
+_TABLES = (
+    "episodes, messages, corpus, negotiations, code, lexicons, transcript, objects, features, metrics, findings "
+    "or result"
+)
 
 
 def ledger(
@@ -30,6 +33,7 @@ def ledger(
     as_json: AsJson = False,
 ) -> None:
     """Print what a learner took each term to mean, and when."""
+    from nursery_lab.analysis.notices import notices
     from nursery_lab.lab.control import record_reading
     from nursery_lab.lab.stored import verified
     from nursery_lab.report import ledger as chosen
@@ -38,10 +42,11 @@ def ledger(
     record_reading(folder, "nursery ledger", who, why, wait)
     with _failing_if_unsound(as_json), verified(folder) as (record, _):
         found = chosen.ledgers(record, seat=seat, layer=layer, term=term, use=use)
+        said = notices(record.manifest.readings)
     if as_json:
-        say_json(chosen.as_json(found))
+        say_json(chosen.as_json(found) | ({"notices": said} if said else {}))
     else:
-        say("\n".join(in_columns(found)))
+        say("\n".join([*in_columns(found), *said]))
 
 
 def export(
@@ -52,7 +57,7 @@ def export(
         list[str] | None, typer.Option("--table", metavar="NAME", help=f"{_TABLES}; repeatable. Default: all.")
     ] = None,
     phase: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only training, or only probes, in the first three tables.")
+        str | None, typer.Option(metavar="NAME", help="Only training, or only probes, in the first four tables.")
     ] = None,
     why: Why = None,
     who: Who = None,
@@ -79,6 +84,8 @@ def export(
         say(f"No {name} table: {reason}.")
     if done.disposition != "valid":
         say(f"The run is {done.disposition}: {done.reason}.")
+    for notice in done.notices:
+        say(notice)
 
 
 @contextmanager

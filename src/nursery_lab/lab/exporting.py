@@ -6,6 +6,7 @@ from typing import cast, get_args
 
 import msgspec
 
+from nursery_lab.analysis.notices import notices
 from nursery_lab.analysis.result import Disposition, analyse
 from nursery_lab.core.errors import BadInput
 from nursery_lab.lab.stored import verified
@@ -31,6 +32,7 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
     skipped: dict[str, str]
     disposition: Disposition
     reason: str | None
+    notices: list[str] = []
 
 
 def export(
@@ -54,7 +56,10 @@ def export(
             except DoesNotApply as absent:
                 if tables:
                     raise
-                skipped[name] = absent.reason
-        rows = publish(out, {file.name: file.write for file in files})
+                skipped |= {} if name in frames.OF_ONE_WORLD else {name: absent.reason}
+        said = notices(record.manifest.readings)
+        rows = publish(out, {file.name: file.write for file in files}, said)
     written = [Written(file.table_name, file.name, rows[file.name]) for file in files]
-    return Export(out=str(out), files=written, skipped=skipped, disposition=result.disposition, reason=result.reason)
+    return Export(
+        out=str(out), files=written, skipped=skipped, disposition=result.disposition, reason=result.reason, notices=said
+    )

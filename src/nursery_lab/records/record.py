@@ -89,18 +89,21 @@ class Record:
     def lexicon(self, seat: str) -> list[Claim] | None:
         """The final lexicon, if one was committed."""
         entry = self.first(ledger_of(seat), kind="lexicon", final=True)
-        return self._claims(entry) if entry else None
+        return list(map(self.in_features, entry.holding(list[Claim]))) if entry else None
 
     def lexicon_history(self, seat: str) -> Iterator[tuple[Body, Claim]]:
-        for entry in self.entries(ledger_of(seat), kind="lexicon"):
-            yield from ((entry.body, claim) for claim in self._claims(entry))
+        return ((body, self.in_features(claim)) for body, claim in self.native_history(seat))
 
-    def _claims(self, entry: Entry) -> list[Claim]:
-        """Claims about images or embeddings come back in terms of the world's features."""
-        claims, catalogue = entry.holding(list[Claim]), self.catalogue
-        if catalogue is None or catalogue.lens is None:
-            return claims
-        return [msgspec.structs.replace(claim, weights=catalogue.through_lens(claim.weights)) for claim in claims]
+    def native_history(self, seat: str) -> Iterator[tuple[Body, Claim]]:
+        """Each claim as it was made."""
+        for entry in self.entries(ledger_of(seat), kind="lexicon"):
+            yield from ((entry.body, claim) for claim in entry.holding(list[Claim]))
+
+    def in_features(self, claim: Claim) -> Claim:
+        """A claim about images or embeddings, in terms of the world's features."""
+        if self.catalogue is None or self.catalogue.lens is None:
+            return claim
+        return msgspec.structs.replace(claim, weights=self.catalogue.through_lens(claim.weights))
 
 
 @contextmanager

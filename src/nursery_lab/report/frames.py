@@ -10,19 +10,24 @@ from nursery_lab.report import frames_objects, frames_results
 from nursery_lab.report.frames_episodes import code, episodes
 from nursery_lab.report.frames_lexicons import lexicons
 from nursery_lab.report.frames_messages import corpus, messages
+from nursery_lab.report.frames_negotiations import negotiations
 from nursery_lab.report.frames_table import Table
+from nursery_lab.report.frames_transcript import transcript
 
 PHASES: tuple[Phase, ...] = ("training", "probes")
 
-_OF_PLAY = {"episodes": episodes, "messages": messages, "corpus": corpus}
+_OF_PLAY = {"episodes": episodes, "messages": messages, "corpus": corpus, "negotiations": negotiations}
 _OF_RECORD = {
     "code": code,
     "lexicons": lexicons,
+    "transcript": transcript,
     "objects": frames_objects.objects,
     "features": frames_objects.features,
 }
 _OF_RESULT = {"metrics": frames_results.metrics, "findings": frames_results.findings, "result": frames_results.summary}
 NAMES = (*_OF_PLAY, *_OF_RECORD, *_OF_RESULT)
+OF_ONE_WORLD = ("negotiations", "transcript")
+"""Nobody misses these in another."""
 
 
 def check_name(name: str) -> None:

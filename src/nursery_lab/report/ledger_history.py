@@ -49,7 +49,7 @@ def history(record: Record, seat: str) -> Iterator[Line]:
     catalogue, final = record.catalogue, record.lexicon(seat) or []
     bases = {use: base_rates(final, use, catalogue) for use in USES} if catalogue else {}
     medium = medium_in(record)
-    for entry, claim in record.lexicon_history(seat):
-        found = senses(claim, bases[claim.use], catalogue) if catalogue and claim.term.marks else ()
+    for entry, claim in record.native_history(seat):
+        found = senses(record.in_features(claim), bases[claim.use], catalogue) if catalogue and claim.term.marks else ()
         form = medium.form_of(claim.term) if medium else None
         yield Line(entry, claim, found, medium.text(form) if medium and form is not None else None)

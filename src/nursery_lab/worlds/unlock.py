@@ -32,7 +32,8 @@ class Unlock(Building):
         self.set_up(Stock(every_combination([dial]), rng), "whole", options.outcome)
         speak, act, settle = self.script
         self.script = (speak, Step("speak", "receiver", ("sender",)), act, Step("act", "sender"), settle)
-        self.chance = self.unaided = 1 / options.digits**2
+        # With no channel, each can enter its own digit: that opens the lock whenever the two are the same.
+        self.chance, self.unaided = 1 / options.digits**2, 1 / options.digits
 
     def deal(self, state: Arrays, episodes: int, wanted: Deal, rng: np.random.Generator) -> Arrays:
         scene = super().deal(state, episodes, wanted, rng)
