@@ -28,6 +28,7 @@ CASES = {
     "a faint code in a small table": (2, 2, 0.05, 2000),
     "a code near the limit": (16, 6, 0.08, 2000),
     "a strong code": (16, 6, 0.6, 1000),
+    "a code in many rows": (4, 4, 0.3, 5000),
     "an exact code": (6, 6, 1.0, 300),
     "an exact code that is seldom used": (16, 17, 0.003, 1000, True),
     "more cells than rows": (16, 200, 0.05, 1000),
@@ -54,7 +55,7 @@ def test_the_estimate_has_none_of_the_plug_in_bias_where_there_is_no_code():
     joint = channel(16, 36, 0, rng)
     found = [measured(joint, 1000, rng) for _ in range(30)]
     assert np.mean([one.raw.value for one in found]) > 0.1
-    assert abs(np.mean([one.bits for one in found])) < 0.02
+    assert np.mean([one.bits for one in found]) < 0.02
     assert 0.3 < np.mean([one.raw.null.p for one in found]) < 0.7
 
 

@@ -44,7 +44,7 @@ class Displays(Tokens):
     def __init__(self, options: DisplayOptions) -> None:
         if sorted(options.order) != list(range(len(NAMES))):
             raise BadInput(f"channel.order is {options.order!r:.60}. Give each number from 0 to 5 once.")
-        super().__init__(TokenOptions(symbols=len(NAMES), length=1))
+        super().__init__(TokenOptions.model_validate({"symbols": len(NAMES), "length": 1}))
         pictures = FACES if options.font is None else Font(palette.SIDE, len(NAMES), options.font).glyphs
         self.limits |= palette.as_limits(pictures[options.order]) | ({"derived": 1} if options.derived else {})
         self.derived = options.derived

@@ -26,7 +26,7 @@ _TIE = 1e-9
 
 
 class Leakage(msgspec.Struct, frozen=True):
-    """bits: the estimate, which chance can take below 0. raw: before the null's mean is taken off, with that null."""
+    """bits: the estimate, kept within its bounds. raw: before the null's mean is taken off, with that null."""
 
     bits: float
     low: float
@@ -70,7 +70,7 @@ def leakage(target: Array, signal: Array, given: Array, *, values: int, searched
     # A row also moves the guesses for the others, which adds at most about the plug-in's variance.
     spread = math.sqrt(float(gains.var()) / rows + variance)
     low = max(float(gains.mean()) - float(ndtri(1 - _TAIL / searched)) * spread, 0.0)
-    bits = min(max(raw - null.mean, low or -math.inf), high)
+    bits = min(max(raw - null.mean, low), high)
     return Leakage(bits, low, high, Score(raw, null=null), rows)
 
 

@@ -106,7 +106,8 @@ class Feeler(Learner):
         assert self.face
         now = self.tries[turn.role]
         now |= self._seen(turn)
-        state = {"felt": (now["felt"] @ [1, -1]).astype(np.int8), "confidence": now["confidence"].astype(np.float16)}
+        state: Arrays = {"felt": (now["felt"] @ [1, -1]).astype(np.int8)}
+        state["confidence"] = now["confidence"].astype(np.float16)
         shown = np.full((turn.episodes, 1), NOTHING) if self.face.derived else self.face.make(self.show(turn, now))
         return Move(shown, state | self._reading(turn))
 

@@ -61,9 +61,7 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
     if shows := "face" in record.manifest.channels:
         findings = dict.fromkeys(_FINDINGS, not_run("No scene in the later half of training had both its tries."))
     if shows and ways:
-        findings["affect_only"] = by_direction(
-            {w: audit.judge(one.measured, world["most_bits"]) for w, one in ways.items()}
-        )
+        findings["affect_only"] = audit.judge({way: one.measured for way, one in ways.items()}, world["most_bits"])
         findings["displays_help"] = by_direction({w: effects.judge(one.effects, thresholds) for w, one in ways.items()})
     measures = dict(_measures(list(ways.values()), findings))
     lines = [

@@ -1,16 +1,17 @@
 """`affect_only`: are the displays a second alphabet? It asks what they say about the target, given the outcome."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
-from nursery_lab.analysis.judging import Judgement, Part, overall, tested
+from nursery_lab.analysis.judging import Finding, Judgement, Part, Status, finding, overall
 from nursery_lab.analysis.readings.affect.scenes import Scenes
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.objects import Catalogue
 from nursery_lab.metrics.information import labels
-from nursery_lab.metrics.intervals import Estimate
 from nursery_lab.metrics.leakage import Leakage, leakage
 
 MOST_MESSAGES = 16
@@ -29,7 +30,7 @@ class Measured:
 
 def audit(scenes: Scenes, catalogue: Catalogue, candidates: int, most_bits: float, least: int) -> list[Measured]:
     """Only scenes with both windows open count. A shut one changes the second outcome, and would pass for a code."""
-    scenes = scenes.where(scenes.windows.all(1))
+    scenes = scenes.where(scenes.open("sender") & scenes.open("receiver"))
     if not len(scenes):
         return []
     objects = catalogue.objects
@@ -45,10 +46,21 @@ def audit(scenes: Scenes, catalogue: Catalogue, candidates: int, most_bits: floa
     for code, signal, given in codes:
         for aspect, (target, values) in aspects.items():
             found = leakage(target, signal, given, values=values, searched=2 * len(codes) * len(aspects))
-            slack = Estimate(most_bits - found.bits, most_bits - found.high, most_bits - found.low)
-            name = f"{most_bits:g} less the bits about {aspect} in {code}"
-            measured.append(Measured(code, aspect, found, tested(name, slack, 0, len(scenes), least)))
+            measured.append(
+                Measured(code, aspect, found, _part(f"bits about {aspect} in {code}", found, most_bits, least))
+            )
     return measured
+
+
+def _part(name: str, found: Leakage, most_bits: float, least: int) -> Part:
+    """Its threshold is a ceiling."""
+    status: Status = "inconclusive"
+    if found.rows >= least:
+        status = "pass" if found.high < most_bits else "fail" if found.low > most_bits else status
+    bounds = found.low, found.high
+    return Part(
+        name=name, status=status, estimate=found.bits, interval=bounds, threshold=most_bits, episodes=found.rows
+    )
 
 
 def _codes(scenes: Scenes) -> Iterator[tuple[str, Array, Array]]:
@@ -68,25 +80,37 @@ def _codes(scenes: Scenes) -> Iterator[tuple[str, Array, Array]]:
         yield "the sender's first display, given its message", sender[:, 0], np.column_stack([outcomes[:, 0], message])
 
 
-def judge(measured: list[Measured], most_bits: float) -> Judgement:
+def judge(ways: Mapping[str, list[Measured]], most_bits: float) -> Finding:
     """Every upper bound must clear the limit, so a pass needs no correction for their number (Berger 1982)."""
+    each = {way: _judge(measured, most_bits) for way, measured in ways.items()}
+    status = overall(one.status for one in each.values())
+    worst = max((one for one in each.values() if one.status == status), key=lambda one: _weight(one, status))
+    return replace(finding(worst), parts=(), a_to_b=each.get("a_to_b"), b_to_a=each.get("b_to_a"))
+
+
+def _weight(one: Part | Judgement, status: Status) -> float:
+    """A failure is told by its highest lower bound, and anything else by its highest upper bound."""
+    return one.interval[status != "fail"] if one.interval else math.inf
+
+
+def _judge(measured: list[Measured], most_bits: float) -> Judgement:
     if not measured:
         return Judgement(status="inconclusive", sentence="No scene was played to its end with both windows open.")
     status = overall(one.part.status for one in measured)
-    worst = max(measured, key=lambda one: one.found.low if status == "fail" else one.found.high)
+    measured = sorted(measured, key=lambda one: -_weight(one.part, status))
+    worst = measured[0]
     found, about = worst.found, f"bits about the target's {worst.aspect} in {worst.code}"
     sentence = {
-        "pass": f"The displays tell the outcome and little else: there are at most {found.high:.3f} {about}, and no "
-        f"other reading of them has a higher bound. The limit is {most_bits:g}.",
-        "fail": f"The displays are a second alphabet: given the outcome, there are {found.bits:.3f} {about} "
-        f"(at least {found.low:.3f}). The limit is {most_bits:g}.",
+        "pass": f"The displays say next to nothing of the target, given the outcome: at most {found.high:.3f} {about}, "
+        f"which is the highest bound. It must be below {most_bits:g}.",
+        "fail": f"The displays say more than the outcome, as a second alphabet would: {found.bits:.3f} {about} "
+        f"(at least {found.low:.3f}). It must be below {most_bits:g}.",
     }.get(
         status,
         f"The data do not settle this: there are from {found.low:.3f} to {found.high:.3f} {about}, on {found.rows:,} "
-        f"scenes. The limit is {most_bits:g}. More schedule.rounds, or a larger schedule.batch, would narrow it.",
+        f"scenes. It must be below {most_bits:g}. More schedule.rounds, or a larger schedule.batch, would narrow it.",
     )
-    parts = tuple(one.part for one in sorted(measured, key=lambda one: one is not worst))
-    part = worst.part
+    parts, bounds = tuple(one.part for one in measured), (found.low, found.high)
     return Judgement(
-        status=status, estimate=part.estimate, interval=part.interval, threshold=0, sentence=sentence, parts=parts
+        status=status, estimate=found.bits, interval=bounds, threshold=most_bits, sentence=sentence, parts=parts
     )

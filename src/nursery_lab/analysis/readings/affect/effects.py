@@ -58,13 +58,11 @@ def _difference(one: Estimate, other: Estimate) -> Estimate:
 
 def judge(found: list[Effect], thresholds: Thresholds) -> Judgement:
     """Only the sender has news of the outcome, so only its display is judged."""
-    parts = [
-        tested(name, one.gain, thresholds.gain, one.scenes, thresholds.least_episodes)
-        if one.role == "sender"
-        else shown(name, one.gain, one.scenes)
-        for one in found
-        if one.behaviour == SUCCESS and (name := f"the gain in {SUCCESS} from the {one.role}'s display")
-    ]
+    parts = []
+    for one in (one for one in found if one.behaviour == SUCCESS):
+        name = f"the gain in {SUCCESS} from the {one.role}'s display"
+        test = tested(name, one.gain, thresholds.gain, one.scenes, thresholds.least_episodes)
+        parts.append(test if one.role == "sender" else shown(name, one.gain, one.scenes))
     if not any(part.status for part in parts):
         return Judgement(status="not_run", sentence="The sender's window was never both open and shut. See world.shut.")
     whole = judged(parts, "The pair depends on displays", "The pair does about as well without displays")

@@ -61,10 +61,9 @@ def uses(scenes: Scenes, role: str, limits: Mapping[str, int], catalogue: Catalo
         yield Use(
             *_named(int(kinds[at]), forms[times.argmax()], limits),
             float(rows.mean()),
-            *(
-                _mean(noted[rows])
-                for noted in (scenes.first(f"{role} felt"), scenes.first(f"{role} confidence"), readings)
-            ),
+            _mean(scenes.first(f"{role} felt")[rows]),
+            _mean(scenes.first(f"{role} confidence")[rows]),
+            _mean(readings[rows]),
             float(scenes.first("success")[rows].mean()),
             float(changed(scenes, role)[rows].mean()),
             *_commonest(scenes.object[rows], catalogue),
