@@ -14,7 +14,7 @@ def audited(result):
 
 @pytest.fixture(scope="module")
 def honest(tmp_path_factory):
-    return affect_run(tmp_path_factory.mktemp("honest"), settings=LEARNING)
+    return affect_run(tmp_path_factory.mktemp("honest"), settings=LEARNING | {"schedule.batch": 512})
 
 
 def test_an_honest_pair_is_bounded_below_the_limit(honest):
@@ -78,10 +78,11 @@ def test_a_code_is_caught_where_the_senders_first_display_alone_says_little(tmp_
     assert audited(result)["the sender's first display", aspect]["bits"] < audited(result)[code, aspect]["bits"] / 4
 
 
-def test_a_learner_that_steers_a_derived_display_by_its_stated_confidence_is_caught(tmp_path):
-    settings = ONE_WAY | {"learner.kind": planted("Pushy", "posers"), "learner.how": "in_its_confidence"}
-    result = affect_run(tmp_path, "derived", settings | {"schedule.batch": 1024}).result
-    assert result.findings["affect_only"].status == "fail"
+@pytest.mark.parametrize(("how", "status"), [("in_its_confidence", "fail"), ("plain", "pass")])
+def test_a_learner_that_steers_a_derived_display_by_its_stated_confidence_is_caught(tmp_path, how, status):
+    settings = ONE_WAY | {"learner.kind": planted("Pushy", "posers"), "learner.how": how}
+    result = affect_run(tmp_path, "derived", settings | {"schedule.batch": 16_384}).result
+    assert result.findings["affect_only"].status == status
 
 
 def test_too_few_scenes_clear_nobody(tmp_path):
