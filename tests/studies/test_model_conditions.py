@@ -75,6 +75,7 @@ def test_e21_is_still_e21_with_a_model_and_not_with_another_world(tmp_path):
     assert (list(bare.not_run), with_model.conditions.keys() - bare.conditions.keys()) == (["llm"], {"llm"})
     assert all(with_model.conditions[name] == one for name, one in bare.conditions.items())
     assert (is_shipped(bare, "E21"), is_shipped(with_model, "E21")) == (True, True)
+    assert [one.split()[0] for one in bare.warnings if "weaker isolation" in one] == ["centralised"]
     assert read_study("E21", settings={"world.candidates": 3}).design() != bare.design
 
 

@@ -199,3 +199,9 @@ def test_the_terminal_tells_apart_conditions_whose_names_differ_only_at_the_end(
     assert [line.split("  ")[0] for line in said if "1 of 2" in line] == names
     assert [line.partition(", seed")[0] for line in said if "aborted:" in line] == [f"Left out: {n}" for n in names]
     assert "Amended at noon." in said
+
+
+def test_a_claim_with_no_seeds_is_drawn_beside_one_that_has_some(tmp_path):
+    outcome = outcome_of({"played": [0.5, 0.6], "lost": ["aborted", "aborted"]}, {"test": "greater", "against": 0.2})
+    write_report(tmp_path, outcome, summarise(outcome))
+    assert list((tmp_path / "figures").glob("claims*.svg"))

@@ -45,7 +45,10 @@ def plan_study(draft: Draft, folder: Path) -> Planned:
     rules = testable(draft.rules, played, draft.not_run)
     for name in played:  # all the quick checks come before the first slow one
         with _naming(draft, name):
-            warnings += check_measures(draft, name, resolver.build(name))
+            built = resolver.build(name)
+            warnings += check_measures(draft, name, built)
+            if built.coupling:
+                warnings.append(f"{name} has weaker isolation: one host fills both seats, with {built.coupling}.")
     conditions = {}
     for name in played:
         with _naming(draft, name):

@@ -9,7 +9,7 @@ from pydantic import Field
 from nursery_lab.core import seeds
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Setup
+from nursery_lab.core.learner import Provenance, Setup
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import Outcome
 from nursery_lab.learners.namer import Experience, Namer
@@ -37,7 +37,7 @@ class Networks(Namer):
     A seat's first weights depend on its seed alone, so mechanisms that are compared on one seed start alike.
     """
 
-    provenance = "scratch"
+    provenance: ClassVar[Provenance] = "scratch"
     Options: ClassVar[type[Options]] = NetworkOptions
 
     door: ClassVar[Literal["open", "closed"] | None] = None

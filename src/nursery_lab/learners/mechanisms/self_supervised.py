@@ -68,7 +68,7 @@ class SelfSupervised(Networks):
     def _scene_slopes(self, heard: Experience) -> Array:
         """Of -log P(this scene | the message), among the round's scenes (MIL-NCE; Miech et al. 2020)."""
         candidates, sought = scene_of(heard)[0], self.sought(heard.messages)
-        slopes = -blended(candidates, softmax(scored(candidates, sought)))
+        slopes: Array = -blended(candidates, softmax(scored(candidates, sought)))
         for rows in blocks(len(sought)):
             everything = candidates[rows].reshape(-1, self.features)
             slopes[rows] += among_others(sought[rows], everything) @ everything

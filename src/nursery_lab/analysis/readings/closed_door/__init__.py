@@ -96,5 +96,5 @@ def _caveats(finding: Finding, views: list[View]) -> Iterator[tuple[str, str]]:
         yield "That the learners went without reward.", finding.sentence
     for view in views:
         if view.giveaway:
-            why = f"No flag was sent, but {view.giveaway}. Only its code shows whether it compared the two."
+            why = f"No flag was sent, but {view.giveaway}. Only the learner's source shows whether it used that."
             yield f"That the {view.role} learned without knowing its success.", why

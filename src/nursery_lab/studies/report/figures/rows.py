@@ -54,7 +54,7 @@ def row_figure(rows: Sequence[Row], axis: str, key_lines: int) -> tuple[Figure, 
 def heights(seeds: Iterable[int]) -> dict[int, float]:
     """Each seed keeps one height within every row, so that a pair can be found."""
     ordered = sorted(set(seeds))
-    offsets = np.linspace(-0.34, 0.08, len(ordered)) if len(ordered) > 1 else [-0.13]
+    offsets = np.linspace(-0.34, 0.08, len(ordered)) if len(ordered) > 1 else [-0.13] * len(ordered)
     return dict(zip(ordered, map(float, offsets), strict=True))
 
 
