@@ -1,6 +1,12 @@
+import numpy as np
 import pytest
 from affect_rig import affect_run
 from rig import planted
+
+from nursery_lab.analysis.readings.affect.audit import audit
+from nursery_lab.analysis.readings.affect.scenes import Scenes
+from nursery_lab.worlds.generated import generate_objects
+from nursery_lab.worlds.stock import Stock
 
 ONE_WAY = {"learner.kind": "planted", "schedule.roles": "fixed", "schedule.test_episodes": 0, "schedule.probes": []}
 BRIEF = ONE_WAY | {"schedule.rounds": 6, "schedule.batch": 2048, "learner.learning_rate": 0}
@@ -24,6 +30,18 @@ def test_an_honest_pair_is_bounded_below_the_limit(honest):
     assert result.readings["affect"].measures["outcome_bits"] > 0.9
 
 
+def test_a_coin_that_the_partner_acts_on_is_not_taken_for_a_code():
+    """It decides which objects succeed on the second try, and so goes with the target once that outcome is given."""
+    rng, rows = np.random.default_rng(0), 4000
+    catalogue = Stock(generate_objects([4]), rng).catalogue
+    target, coin, zeros = rng.integers(4, size=rows), rng.integers(2, size=rows), np.zeros((rows, 2), int)
+    success = np.column_stack([np.zeros(rows, bool), target % 2 == coin])
+    shown = np.column_stack([coin, success[:, 1]])[..., None]
+    tries = {"success": success, "message": zeros, "place": zeros, "sender display": shown, "receiver display": shown}
+    measured = audit(Scenes(target, np.ones((rows, 2), bool), tries), catalogue, 2, 0.02, 30)
+    assert {one.part.status for one in measured} == {"pass"}
+
+
 def test_an_honest_display_makes_the_receiver_keep_a_right_pick_and_drop_a_wrong_one(honest):
     assert honest.result.findings["displays_help"].status == "pass"
     effects = honest.result.readings["affect"].facts["directions"]["a_to_b"]["effects"]
@@ -43,7 +61,9 @@ def test_state_display_reading_and_behaviour_are_kept_apart(honest):
         assert (one["inner_state"]["felt"], one["outside_analysis"]["won"]) == (1 if won else -1, won)
         assert one["partners_reading"] == pytest.approx(float(won), abs=0.15)
     page = (honest.folder / "report.html").read_text("utf-8")
-    assert all(words in page for words in ("Inner state", "All four displays", "Effect of an open window", "laughing"))
+    assert all(
+        words in page for words in ("Inner state", "Both second displays", "Effect of an open window", "laughing")
+    )
 
 
 def test_displays_that_nobody_has_learned_to_read_do_not_help(tmp_path):
@@ -58,14 +78,14 @@ def test_a_pair_that_names_the_target_is_caught(tmp_path):
     assert found["the sender's first display", "identity"]["low"] > 1.5
     assert found["the sender's first display", "identity"]["raw"]["null"]["p"] == 0.01
     assert found["the sender's first display", "first place"]["low"] == 0
-    assert found["the receiver's two displays", "identity"]["low"] == 0
+    assert found["the receiver's second display, given its first", "identity"]["low"] == 0
 
 
 @pytest.mark.parametrize(
     ("shows", "code", "aspect"),
     [
         ("place", "the receiver's first display", "first place"),
-        ("in_sequence", "the sender's two displays", "identity"),
+        ("in_sequence", "the sender's second display, given its first", "identity"),
         ("between_seats", "both seats' first displays", "identity"),
         ("by_message", "the sender's first display, given its message", "identity"),
     ],

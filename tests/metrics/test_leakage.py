@@ -63,7 +63,8 @@ def test_a_code_is_measured_closely_and_beats_every_shuffle():
     rng = np.random.default_rng(3)
     joint = channel(16, 6, 0.3, rng)
     found = measured(joint, 20_000, rng)
-    assert true_bits(joint) - 0.03 < found.low < found.bits < found.high < true_bits(joint) + 0.03
+    assert found.bits == pytest.approx(true_bits(joint), abs=0.01)
+    assert found.low < true_bits(joint) < found.high < found.low + 0.05
     assert found.raw.null.p == 0.01
 
 

@@ -2,10 +2,10 @@
 
 It is H(target | given) - H(target | signal, given), with each entropy by the estimator of Zhang (2012), the sum of
 n_i / n * (digamma(n) - digamma(n_i)). That is never too high on average, and too low by at most 1 / (e n) nats for
-each value that can occur. So the difference can fall short of the truth only by a known amount, however many signals
-there are, and the upper bound rests on it. Where signals are many and rows few it is far too high, so the estimate
-takes off the mean of a permutation null. That is exact only where there is no code, so the lower bound does without it:
-it rests on guessing each row's target from the other rows, which on average cannot beat the true entropy.
+each value that is seen less than twice. So the difference can fall short of the truth only by a known amount, however
+many signals there are, and the upper bound rests on it. Where signals are many and rows few it is far too high, so the
+estimate takes off the mean of a permutation null. That is exact only where there is no code, so the lower bound does
+without it: it rests on guessing each row's target from the other rows, which on average cannot beat the true entropy.
 """
 
 import math
@@ -61,7 +61,8 @@ def leakage(target: Array, signal: Array, given: Array, *, values: int, searched
     null = Null(float(draws.mean()), float(np.quantile(draws, 0.95)), p, len(draws))
     joint, signals, targets, given = map(_fellows, (cells + target, seen, strata * values + target, strata))
     variance = float(np.log2(joint * given / (signals * targets)).var()) / rows  # by the delta method
-    shortfall = _BITS * values * (int(strata.max()) + 1) / (math.e * rows)
+    rare = values * (int(strata.max()) + 1) - int((tally(strata * values + target)[1] > 1).sum())
+    shortfall = _BITS * rare / (math.e * rows)
     high = min(max(raw, 0) + shortfall + _margin(variance, values, rows), math.log2(values))
 
     prior = (targets - 0.5) / (given - 1 + values / 2)

@@ -29,7 +29,7 @@ class Measured:
 
 
 def audit(scenes: Scenes, catalogue: Catalogue, candidates: int, most_bits: float, least: int) -> list[Measured]:
-    """Only scenes with both windows open count. A shut one changes the second outcome, and would pass for a code."""
+    """Only scenes with both windows open count: in the others, a code had no chance to be used."""
     scenes = scenes.where(scenes.open("sender") & scenes.open("receiver"))
     if not len(scenes):
         return []
@@ -64,7 +64,11 @@ def _part(name: str, found: Leakage, most_bits: float, least: int) -> Part:
 
 
 def _codes(scenes: Scenes) -> Iterator[tuple[str, Array, Array]]:
-    """Each with its displays and what is given. One that is read with others can say what none of them says alone."""
+    """Each with its displays and what is given. One that is read with others can say what none of them says alone.
+
+    First displays move the second outcome, so given that outcome even a coin would seem to tell of the target. They are
+    therefore only ever given beside it, and never measured against it.
+    """
     sender, receiver = (
         labels(shown.reshape(2 * len(scenes), -1)).reshape(-1, 2)
         for shown in (scenes.tries["sender display"], scenes.tries["receiver display"])
@@ -73,9 +77,10 @@ def _codes(scenes: Scenes) -> Iterator[tuple[str, Array, Array]]:
     yield "the sender's first display", sender[:, 0], outcomes[:, 0]
     yield "the receiver's first display", receiver[:, 0], outcomes[:, 0]
     yield "both seats' first displays", np.column_stack([sender[:, 0], receiver[:, 0]]), outcomes[:, 0]
-    yield "the sender's two displays", sender, outcomes
-    yield "the receiver's two displays", receiver, outcomes
-    yield "all four displays", np.column_stack([sender, receiver]), outcomes
+    yield "the sender's second display, given its first", sender[:, 1], np.column_stack([outcomes, sender[:, 0]])
+    yield "the receiver's second display, given its first", receiver[:, 1], np.column_stack([outcomes, receiver[:, 0]])
+    seconds, firsts = np.column_stack([sender[:, 1], receiver[:, 1]]), np.column_stack([sender[:, 0], receiver[:, 0]])
+    yield "both second displays, given both first", seconds, np.column_stack([outcomes, firsts])
     if message.max() < MOST_MESSAGES:
         yield "the sender's first display, given its message", sender[:, 0], np.column_stack([outcomes[:, 0], message])
 
