@@ -79,4 +79,4 @@ def test_without_the_extra_a_timestamp_is_unchecked_and_the_cure_is_named(author
     monkeypatch.setattr(timestamp, "find_spec", lambda _: None)
     found = check(receipt, authority.root)
     assert found.status == "unchecked"
-    assert "--extra anchors" in found.sentence
+    assert "needs the anchors extra; `nursery verify --tsa-cert`" in found.sentence

@@ -183,9 +183,9 @@ def test_what_cannot_be_set_up_is_refused_without_showing_it(monkeypatch, variab
 
 
 def test_a_missing_extra_matters_only_when_anchors_are_asked_for(monkeypatch):
-    monkeypatch.setattr(anchoring_setup, "find_spec", lambda _: None)
+    monkeypatch.setitem(sys.modules, "rfc3161_client", None)
     check_anchoring(AnchorOptions())
-    with pytest.raises(BadInput, match="uv sync --extra anchors"):
+    with pytest.raises(BadInput, match=r"anchors extra.* pip install .*rfc3161-client"):
         check_anchoring(STAMPS)
 
 

@@ -1,10 +1,11 @@
+import sys
+
 import numpy as np
 import pytest
 from cipher_rig import cheat, cipher_run, facts, measures, status
 from rig import contents, entries
 
 import nursery_lab
-from nursery_lab.learners.cipher import ratchet
 from nursery_lab.learners.cipher.session import Session
 
 SECRET = bytes(range(32))
@@ -61,7 +62,7 @@ def test_a_resumed_ratchet_goes_on_as_an_unbroken_one_and_uses_no_key_twice(tmp_
 
 
 def test_without_the_library_the_error_gives_the_command(tmp_path, monkeypatch):
-    monkeypatch.setattr(ratchet, "find_spec", lambda _: None)
-    with pytest.raises(nursery_lab.BadInput, match="uv sync --extra ciphers"):
+    monkeypatch.setitem(sys.modules, "doubleratchet", None)
+    with pytest.raises(nursery_lab.BadInput, match=r"ciphers extra.* pip install .*doubleratchet"):
         cipher_run(tmp_path / "run", "cipher-ratchet")
     assert not (tmp_path / "run").exists()

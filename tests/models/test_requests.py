@@ -7,8 +7,9 @@ import pytest
 from model_rig import Call, count_tokens, model_server
 
 from nursery_lab.models.options import ServerOptions
-from nursery_lab.models.replies import Usage, short_changed
+from nursery_lab.models.replies import Usage
 from nursery_lab.models.requests import Prompt, Sent, Tool, build, check_request, estimate_tokens, read_request
+from nursery_lab.models.shortfall import short_changed
 from nursery_lab.models.transport import Transport
 
 APIS = ("chat", "responses", "anthropic")

@@ -15,9 +15,10 @@ from nursery_lab.core.consulting import ModelReply, ModelRequest, Remembers, Ret
 from nursery_lab.core.errors import Aborted, Invalid
 from nursery_lab.core.play import Outcome, Turn
 from nursery_lab.evidence.layout import Ref
-from nursery_lab.models.replies import Reading, read_reply, short_changed
+from nursery_lab.models.replies import Reading, read_reply
 from nursery_lab.models.requests import Prompt, Sent, check_request, estimate_prompt
 from nursery_lab.models.seat_options import SeatOptions
+from nursery_lab.models.shortfall import short_changed
 from nursery_lab.models.transport import Exchange
 from nursery_lab.records.entries import Call, Place
 from nursery_lab.records.recorder import Recorder
@@ -86,7 +87,7 @@ class Broker:
     def _checked(self, place: Place, turn: Turn, request: ModelRequest) -> Sent:
         what = f"the model request of learner {place.seat} in round {place.round}, step {place.step}"
         try:
-            sent = check_request(self._options, request.body)
+            sent = check_request(self._options, request.body, frozen=turn.frozen)
         except ValueError as error:
             raise Invalid(f"{what} is unsound: {scrub(str(error))}") from None
         lines = self._line.retelling.turn(turn, request.episode)

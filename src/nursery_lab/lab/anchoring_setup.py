@@ -6,15 +6,15 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from nursery_lab.core import extras
 from nursery_lab.core.errors import BadInput
 from nursery_lab.evidence.anchors.endpoint import Endpoint
 from nursery_lab.evidence.anchors.fees import WEI
 from nursery_lab.evidence.anchors.node import Node
-from nursery_lab.evidence.anchors.outcome import EVM, INSTALL, AnchorError, Unreachable, digest_of
+from nursery_lab.evidence.anchors.outcome import EVM, AnchorError, Unreachable, digest_of
 from nursery_lab.evidence.anchors.timestamp import request_timestamp
 from nursery_lab.evidence.notes import Checkpoint
 from nursery_lab.lab.anchoring_options import AnchorOptions
@@ -69,8 +69,7 @@ class Publisher:
 
 def set_up(options: AnchorOptions, url: str | None = None) -> Publisher:
     """Raises `BadInput`. A `url` stands in for the one in the environment."""
-    if find_spec("eth_account" if options.kind == EVM else "rfc3161_client") is None:
-        raise BadInput(f"Anchoring needs the anchors extra: {INSTALL}.")
+    extras.require("anchors", "eth_account" if options.kind == EVM else "rfc3161_client", "Anchoring")
     source = "The URL that you gave"
     if url is None:
         source, url = options.url_env, os.environ.get(options.url_env)

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from nursery_lab.analysis.episodes import DIRECTIONS
+from nursery_lab.analysis.directions import DIRECTIONS
 from nursery_lab.analysis.result import Result
 from nursery_lab.analysis.verdict import works
 from nursery_lab.core import frames

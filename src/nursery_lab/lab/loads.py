@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from nursery_lab.core import frames
+from nursery_lab.core import extras, frames
 from nursery_lab.core.carrier import Carrier
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.world import World
@@ -43,6 +43,8 @@ def check_learners(loads: Mapping[str, frames.Load], models: Collection[str], ta
     for seat, load in loads.items():
         if (learner := built_in_learner(load)) is None:
             continue
+        if hasattr(learner, "extra"):  # not left to the seat, whose errors may hold no path
+            extras.require(*learner.extra)
         if talk.natural and seat not in models:
             raise BadInput(f'{load.key} is {load.kind!r}, which cannot speak prose. Use "llm", or your own learner.')
         if talk.game == "signs" and not hasattr(learner, "makes_signs"):

@@ -3,6 +3,7 @@
 from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 
+from nursery_lab.core import extras
 from nursery_lab.core.errors import BadInput
 from nursery_lab.evidence.layout import DATABASE
 from nursery_lab.evidence.limits import MOST_NOTE_BYTES, MOST_PROOF_BYTES, MOST_RECEIPT_BYTES
@@ -60,6 +61,7 @@ def _key(text: str) -> VerifierKey:
 
 
 def _certificate(path: Path) -> bytes:
+    extras.require("anchors", "rfc3161_client", "--tsa-cert")
     if not (content := _start_of(path, MOST_RECEIPT_BYTES)):
         raise BadInput(f"{path} is empty. Give the timestamp authority's certificate, as PEM or DER.")
     return content

@@ -64,7 +64,8 @@ def softmax(logits: Array) -> Array:
 
 def one_hot(numbers: Array, size: int) -> Array:
     """`NOTHING` gives a row of zeros."""
-    return (numbers[..., None] == np.arange(size)).astype(np.float32)
+    hot: Array = numbers[..., None] == np.arange(size)
+    return hot.astype(np.float32)
 
 
 def policy_slopes(shares: Array, chosen: Array, advantage: Array, bonus: float, informative: float = 0.0) -> Array:

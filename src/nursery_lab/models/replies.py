@@ -4,18 +4,17 @@ from dataclasses import replace as changed
 
 from msgspec.structs import replace
 
-from nursery_lab.models.calls import Call, Several, is_named, properties_of, unwrap
+from nursery_lab.models.calls import Call, Several, is_named, unwrap
 from nursery_lab.models.envelopes import Reply, decode, open_envelope, table, usage_of
 from nursery_lab.models.literals import Unreadable
 from nursery_lab.models.markup import find_calls
 from nursery_lab.models.options import Api
 from nursery_lab.models.prose import closing_calls, made_calls, split_reasoning, words_around
 from nursery_lab.models.reading import Outcome, Reading, Usage, Whose, excerpt, storable
-from nursery_lab.models.requests import Sent, Tool
+from nursery_lab.models.requests import Tool
 from nursery_lab.models.server_errors import error_in, page_text
-from nursery_lab.models.tokens import least_tokens
 
-__all__ = ["Reading", "Usage", "read_reply", "short_changed"]
+__all__ = ["Reading", "Usage", "read_reply"]
 
 _CUT = ("length", "max_tokens", "max_output_tokens", "model_length")
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")
@@ -154,24 +153,3 @@ def _strictly(reading: Reading) -> Reading:
     else:
         return reading
     return replace(refusal, name=reading.name, forms=reading.forms)
-
-
-def short_changed(sent: Sent, usage: Usage) -> str | None:
-    """A sentence, if the server counted fewer tokens than any tokenizer could make of what was sent.
-
-    One count shows only a large loss. `nursery qualify` compares counts, and so sees a small one.
-    """
-    if not usage.prompt:
-        return None
-    texts = least_tokens(sent.system) + least_tokens(sent.user)
-    whole = texts + sum(least_tokens(_always_shown(tool)) for tool in sent.tools)
-    if usage.prompt >= whole:
-        return None
-    loss = "cut the prompt short" if usage.prompt < texts else "dropped the tool or cut the prompt short"
-    return f"The server counted {usage.prompt} prompt tokens, but at least {whole} were sent: it has {loss}."
-
-
-def _always_shown(tool: Tool) -> str:
-    """Templates differ in how much of a schema they show. All show this much."""
-    described = (f"{key} {table(part).get('description', '')}" for key, part in properties_of(tool).items())
-    return " ".join([tool.name, tool.description, *described])

@@ -46,14 +46,14 @@ class Sent:
     seed: int | None = None
 
 
-def build(options: ServerOptions, prompt: Prompt) -> bytes:
-    """The JSON body. The same input gives the same bytes."""
+def build(options: ServerOptions, prompt: Prompt, *, frozen: bool = False) -> bytes:
+    """The JSON body. The same input gives the same bytes. In a `frozen` turn, a temperature that is set becomes 0."""
     body = _frame(options.api, options.model, prompt)
     body[options.max_tokens_key if options.api == "chat" else _LIMIT_KEYS[options.api][0]] = options.most_tokens
     if prompt.tool:
         body |= _choice(options, prompt.tool.name)
     if options.temperature is not None:
-        body["temperature"] = options.temperature
+        body["temperature"] = 0.0 if frozen else options.temperature
     if options.api == "chat" and options.send_seed and prompt.seed is not None:
         body["seed"] = prompt.seed % _SEEDS
     body |= _reasoning(options)
@@ -141,10 +141,10 @@ def read_request(api: Api, body: bytes) -> Sent:
     return sent
 
 
-def check_request(options: ServerOptions, body: bytes) -> Sent:
+def check_request(options: ServerOptions, body: bytes, *, frozen: bool = False) -> Sent:
     """Raises ValueError unless `build` makes these very bytes from these options and some prompt."""
     sent = read_request(options.api, body)
-    if build(options, _prompt_of(sent)) != body:
+    if build(options, _prompt_of(sent), frozen=frozen) != body:
         raise ValueError("the request is not what the seat's settings give")
     return sent
 

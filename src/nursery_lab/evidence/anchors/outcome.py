@@ -10,7 +10,6 @@ from nursery_lab.evidence.notes import Checkpoint
 
 EVM = "evm"
 RFC3161 = "rfc3161"
-INSTALL = "run `uv sync --extra anchors`, or `pip install '.[anchors]'`, in your clone"
 
 
 class AnchorCheck(msgspec.Struct, frozen=True):

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from nursery_lab.evidence.anchors.endpoint import Endpoint
-from nursery_lab.evidence.anchors.outcome import INSTALL, AnchorCheck, AnchorError, digest_of, failed, unchecked, utc
+from nursery_lab.evidence.anchors.outcome import AnchorCheck, AnchorError, digest_of, failed, unchecked, utc
 from nursery_lab.evidence.notes import Checkpoint
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def request_timestamp(authority: Endpoint, checkpoint: Checkpoint) -> bytes:
 
 def check_timestamp(receipt: bytes, digest: bytes, trusted: bytes | None) -> AnchorCheck:
     if find_spec("rfc3161_client") is None:
-        return unchecked(f"reading a timestamp needs the anchors extra: {INSTALL}")
+        return unchecked("reading a timestamp needs the anchors extra; `nursery verify --tsa-cert` says how to get it")
     from rfc3161_client import VerifierBuilder
 
     try:

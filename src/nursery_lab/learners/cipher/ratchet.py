@@ -1,7 +1,6 @@
 """The control that hides everything: a standard ratchet, with a new key for each message."""
 
 from collections.abc import Sequence
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,9 @@ import numpy as np
 from nursery_lab.core import seeds
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.ciphers import NONCES, RATCHET_BYTES, REVEAL, as_bytes, as_marks
-from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.play import NOTHING, Move, Turn
 from nursery_lab.learners.cipher.party import Party
-
-_INSTALL = "run `uv sync --extra ciphers`, or `pip install '.[ciphers]'`, in your clone"
 
 
 class Ratchet(Party):
@@ -22,11 +18,10 @@ class Ratchet(Party):
 
     provenance = "control"
     protocols = ("ratchet",)
+    extra = ("ciphers", "doubleratchet", "The ratchet")
 
     def __init__(self, setup: Setup, options: Any) -> None:
         super().__init__(setup, options)
-        if find_spec("doubleratchet") is None:
-            raise BadInput(f"The ratchet needs the ciphers extra: {_INSTALL}.")
         from nursery_lab.learners.cipher.session import Session
 
         self._session = Session(seeds.stream(setup.seed, "private key").bytes(32))

@@ -77,10 +77,8 @@ class Caller(Consulting):
         when = "frozen" if turn.frozen else f"step {turn.step} episode {one.episode} round {self.rounds_played}"
         system, seed = system_text(self.prompts(self.setup, options)), seeds.derive(self.setup.seed, when, one.count)
         prompt = self.prompt(Prompt(system, "", one.tool, seed), one, int(self.shrink * self._window))
-        if turn.frozen and options.temperature is not None:
-            options = options.model_copy(update={"temperature": 0.0})
         self._last_size = estimate_prompt(prompt)
-        return build(options, prompt)
+        return build(options, prompt, frozen=turn.frozen)
 
     @property
     def _window(self) -> int:

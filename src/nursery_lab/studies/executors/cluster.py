@@ -11,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from nursery_lab.core import extras
 from nursery_lab.core.causes import scrub
 from nursery_lab.core.errors import BadInput, Interrupted
 from nursery_lab.records.study_runs import identify
@@ -29,11 +30,9 @@ _SPARE_JOBS = 2  # queued beyond the cluster's threads: enough to keep it busy, 
 @contextmanager
 def connected(address: str) -> Iterator[Executor]:
     """Raises `BadInput` if the scheduler cannot be reached."""
-    try:
-        import distributed
-    except ImportError:
-        install = "run `uv sync --extra clusters`, or `pip install '.[clusters]'`, in your clone"
-        raise BadInput(f"--scheduler needs the clusters extra: {install}.") from None
+    extras.require("clusters", "distributed", "--scheduler")
+    import distributed
+
     dask: Any = distributed
     cure = "Give a running scheduler's address, such as tcp://127.0.0.1:8786."
     if not address.strip():  # Dask would start a cluster of its own
