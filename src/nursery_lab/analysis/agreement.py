@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 import numpy as np
 
-from nursery_lab.analysis.audit import base_rates, senses, term_name
+from nursery_lab.analysis.audit import base_rates, senses, term_name, usage
 from nursery_lab.analysis.judging import Finding, finding, judged, not_run
 from nursery_lab.analysis.prediction import usable
 from nursery_lab.analysis.trial import Trial, missing
@@ -37,7 +37,7 @@ class _Side:
         self.claims: dict[Term, Claim] = {claim.term: claim for claim in usable(claims, use, trial.catalogue)}
         own = [self.claims.get(term) for term in terms]
         self.lifts = np.array([(claim.weights if claim else self.base) - self.base for claim in own], float)
-        uses = np.array([max(claim.support + claim.against, 0) if claim else 0 for claim in own], float)
+        uses = np.array([usage(claim) if claim else 0 for claim in own], float)
         if not uses.any():  # a lexicon that keeps no counts weighs its terms alike
             uses = np.array([claim is not None for claim in own], float)
         self.shares = uses / uses.sum()

@@ -1,4 +1,4 @@
-"""The audit layer: a learner's claims, put into the world's words by outside analysis."""
+"""The audit layer: a learner's claims, and the objects, put into the world's words by outside analysis."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ from nursery_lab.core.lexicon import Claim, Term, Use
 from nursery_lab.core.marks import FIRST_FORM, mark_name
 from nursery_lab.core.objects import Catalogue
 from nursery_lab.core.signs.likeness import WHOLE, form_name
+
+CHANGES_OF_MIND = ("revised", "contradicted", "abandoned")
 
 _LEAST_LIFT = 0.25
 _MOST_PARTS = 3
@@ -43,6 +45,20 @@ def term_name(term: Term) -> str:
     return marks if term.position is None else f"{marks} at {term.position + 1}"
 
 
+def values_of(number: int, catalogue: Catalogue) -> list[str]:
+    objects = catalogue.objects
+    return [attribute.values[code] for attribute, code in zip(objects.attributes, objects.codes[number], strict=True)]
+
+
+def object_name(number: int, catalogue: Catalogue) -> str:
+    return " · ".join(values_of(number, catalogue))
+
+
+def usage(claim: Claim) -> float:
+    """The episodes in which its term was used."""
+    return max(claim.support + claim.against, 0)
+
+
 def base_rates(claims: Iterable[Claim], use: Use, catalogue: Catalogue) -> Array:
     """The learner's own, if it stated them; otherwise those of the training objects."""
     for claim in claims:
@@ -68,10 +84,8 @@ def glossary(claims: Sequence[Claim], use: Use, catalogue: Catalogue) -> list[Gl
     """The terms of one use, most used first."""
     base = base_rates(claims, use, catalogue)
     own = [claim for claim in claims if claim.use == use]
-    messages = max((claim.support + claim.against for claim in own), default=0) or 1
+    messages = max(map(usage, own), default=0) or 1
     glosses = [
-        Gloss(claim.term, senses(claim, base, catalogue), (claim.support + claim.against) / messages)
-        for claim in own
-        if claim.term.marks
+        Gloss(claim.term, senses(claim, base, catalogue), usage(claim) / messages) for claim in own if claim.term.marks
     ]
     return sorted(glosses, key=lambda gloss: -gloss.share)

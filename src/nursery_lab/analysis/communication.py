@@ -3,7 +3,7 @@
 import numpy as np
 
 from nursery_lab.analysis.episodes import Episodes
-from nursery_lab.analysis.judging import Judgement, judged, shown
+from nursery_lab.analysis.judging import UNPLAYED, Judgement, judged, shown
 from nursery_lab.analysis.prediction import best_share, counted_table
 from nursery_lab.analysis.trial import Trial, missing, success
 from nursery_lab.core.arrays import Array
@@ -26,7 +26,7 @@ def above_chance(trial: Trial, way: str) -> Judgement:
     for edit, words in _CONTROLS.items():
         rivals[words] = control.success if (control := trial.get(way, names.SEEN, edit)) else None
     if any(rival is None for rival in rivals.values()):
-        return judged([], "", "")
+        return UNPLAYED
     hits = seen.success.astype(float)
     parts = [
         trial.test(f"the gain over {words}", clustered_gain(hits, rival, seen.object), trial.thresholds.gain, len(seen))

@@ -7,7 +7,8 @@ import msgspec
 import numpy as np
 
 from nursery_lab.analysis.codes import Code
-from nursery_lab.analysis.episodes import direction, played
+from nursery_lab.analysis.directions import direction
+from nursery_lab.analysis.episodes import played
 from nursery_lab.core.arrays import Array
 from nursery_lab.records.record import Record
 

@@ -8,13 +8,12 @@ from itertools import groupby
 
 import numpy as np
 
+from nursery_lab.analysis.directions import direction
 from nursery_lab.analysis.families import Families, families_of
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.play import Step
-from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, Phase, chair_of
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, Phase
 from nursery_lab.records.record import Entry, Record
-
-DIRECTIONS = ("a_to_b", "b_to_a")
 
 
 @dataclass(frozen=True)
@@ -55,26 +54,16 @@ class Episodes:
         return self.objects_at(self.target)
 
     def objects_at(self, places: Array) -> Array:
-        found: Array = self.scene["candidates"][np.arange(len(places)), places].astype(np.int64)
-        return np.where(places < 0, -1, found)
+        return objects_at(self.scene, places)
 
 
 Probes = dict[str, dict[str, Episodes]]
 """By probe name, then by direction."""
 
 
-def direction(scene: Body) -> str:
-    """Such as `a_to_b`. It names chairs, whoever sits in them."""
-    cast = scene.cast or {}
-    return f"{chair_of(cast['sender'])}_to_{chair_of(cast['receiver'])}"
-
-
-def speaker_of(way: str) -> str:
-    return way.partition("_to_")[0]
-
-
-def listener_of(way: str) -> str:
-    return way.partition("_to_")[2]
+def objects_at(scene: Arrays, places: Array) -> Array:
+    """(episodes,) places among the candidates, to the numbers of the objects there; -1 stays -1."""
+    return np.where(places < 0, -1, scene["candidates"][np.arange(len(places)), places].astype(np.int64))
 
 
 def has_targets(record: Record, phase: Phase) -> bool:

@@ -1,6 +1,7 @@
 """The tests of earlier snapshots, by the ages of speaker and listener."""
 
-from nursery_lab.analysis.episodes import Episodes, speaker_of
+from nursery_lab.analysis.directions import speaker_of
+from nursery_lab.analysis.episodes import Episodes
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.records.evaluations import read_evaluation
 

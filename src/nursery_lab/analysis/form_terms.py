@@ -10,7 +10,9 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from nursery_lab.analysis.episodes import Episodes, listener_of
+from nursery_lab.analysis.audit import usage
+from nursery_lab.analysis.directions import listener_of
+from nursery_lab.analysis.episodes import Episodes
 from nursery_lab.analysis.families import MOST_HEADS, Families
 from nursery_lab.analysis.prediction import usable
 from nursery_lab.analysis.trial import Trial
@@ -28,7 +30,7 @@ def in_common_terms(trial: Trial) -> Trial:
 def grouped(lexicons: Mapping[str, list[Claim]], medium: Medium, catalogue: Catalogue) -> dict[str, list[Claim]]:
     """Two learners seldom hold just the same form, so the forms of both are grouped together."""
     claims = [claim for own in lexicons.values() for claim in _about_forms(own, medium, catalogue)]
-    families = Families.led_by(medium, _forms(sorted(claims, key=_uses, reverse=True), medium))
+    families = Families.led_by(medium, _forms(sorted(claims, key=usage, reverse=True), medium))
     return {seat: _renamed(own, families, catalogue) for seat, own in lexicons.items()}
 
 
@@ -39,7 +41,7 @@ def in_listeners_terms(trial: Trial) -> Trial:
     families, lexicons = {}, {}
     for seat, claims in trial.lexicons.items():
         heard = [claim for claim in claims if claim.use == "listening"]
-        most_used = sorted(_about_forms(heard, medium, trial.catalogue), key=_uses, reverse=True)[:MOST_HEADS]
+        most_used = sorted(_about_forms(heard, medium, trial.catalogue), key=usage, reverse=True)[:MOST_HEADS]
         families[seat] = Families(medium, _forms(most_used, medium))
         lexicons[seat] = _renamed(heard, families[seat], trial.catalogue)
 
@@ -60,21 +62,17 @@ def _forms(claims: Sequence[Claim], medium: Medium) -> Array:
     return np.array([claim.term.marks for claim in claims], medium.blank(0).dtype).reshape(len(claims), medium.width)
 
 
-def _uses(claim: Claim) -> float:
-    return max(claim.support + claim.against, 0)
-
-
 def _renamed(claims: Sequence[Claim], families: Families, catalogue: Catalogue) -> list[Claim]:
     """Claims that fall in one family become one, each weighed by its uses."""
     own, groups = _about_forms(claims, families.medium, catalogue), defaultdict(list)
-    own.sort(key=_uses, reverse=True)
+    own.sort(key=usage, reverse=True)
     for claim, number in zip(own, families.numbers(_forms(own, families.medium)).tolist(), strict=True):
         groups[claim.use, number].append(claim)
     merged = [
         msgspec.structs.replace(
             some[0],
             term=Term((number,), 0),
-            weights=np.average([one.weights for one in some], axis=0, weights=[_uses(one) + 1e-9 for one in some]),
+            weights=np.average([one.weights for one in some], axis=0, weights=[usage(one) + 1e-9 for one in some]),
             support=sum(one.support for one in some),
             against=sum(one.against for one in some),
         )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nursery_lab.analysis.episodes import DIRECTIONS
+from nursery_lab.analysis.directions import DIRECTIONS, speaker_of
 from nursery_lab.analysis.families import medium_in
 from nursery_lab.analysis.judging import Finding, Part, finding, judged, not_run, overall
 from nursery_lab.analysis.trial import Trial
@@ -64,7 +64,9 @@ def _leak(trial: Trial, way: str) -> Part | None:
     # With no leak, each episode is its own draw at chance, whatever its object: there is nothing to cluster.
     hits, chance = clustered_share(muted.success, np.arange(len(muted))), trial.chance
     slack = Estimate(chance - hits.value, chance - hits.high, chance - hits.low)
-    return trial.test(f"chance less muted success from {way[0].upper()}", slack, -trial.thresholds.leak, len(muted))
+    return trial.test(
+        f"chance less muted success from {speaker_of(way).upper()}", slack, -trial.thresholds.leak, len(muted)
+    )
 
 
 def _first_bad_message(record: Record) -> int | None:

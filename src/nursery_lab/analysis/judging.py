@@ -6,6 +6,7 @@ from typing import Literal
 
 import msgspec
 
+from nursery_lab.analysis.directions import from_to
 from nursery_lab.metrics.intervals import Estimate
 
 Status = Literal["pass", "fail", "inconclusive", "not_run"]
@@ -38,6 +39,9 @@ class Finding(Judgement, frozen=True, kw_only=True):
 
     a_to_b: Judgement | None = None
     b_to_a: Judgement | None = None
+
+
+UNPLAYED = Judgement(status="not_run", sentence="The tests that this needs were not played.")
 
 
 def shown(name: str, estimate: Estimate, episodes: int | None = None) -> Part:
@@ -74,7 +78,7 @@ def judged(parts: Sequence[Part], passed: str, failed: str) -> Judgement:
     """Combine parts. `passed` and `failed` say what each outcome means, without a full stop."""
     status = overall(part.status for part in parts)
     if status == "not_run":
-        return Judgement(status=status, sentence="The tests that this needs were not played.", parts=tuple(parts))
+        return msgspec.structs.replace(UNPLAYED, parts=tuple(parts))
     worst = min((part for part in parts if part.status), key=_distance)
     meaning = {"pass": passed, "fail": failed}.get(status, "The data do not settle this")
     figure = "could not be measured" if worst.estimate is None else f"is {worst.estimate:z.2f}"
@@ -104,9 +108,9 @@ def not_run(sentence: str) -> Finding:
 
 def by_direction(ways: dict[str, Judgement]) -> Finding:
     if not ways:
-        return not_run("The tests that this needs were not played.")
+        return finding(UNPLAYED)
     way, worst = min(ways.items(), key=lambda item: _distance(item[1]))
     mixed = len({judgement.status for judgement in ways.values()}) > 1
-    sentence = f"From {way[0].upper()} to {way[-1].upper()}, {worst.sentence[0].lower()}{worst.sentence[1:]}"
+    sentence = f"{from_to(way)}, {worst.sentence[0].lower()}{worst.sentence[1:]}"
     summary = msgspec.structs.replace(finding(worst), parts=(), sentence=sentence if mixed else worst.sentence)
     return msgspec.structs.replace(summary, a_to_b=ways.get("a_to_b"), b_to_a=ways.get("b_to_a"))

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from nursery_lab.analysis.audit import CHANGES_OF_MIND
 from nursery_lab.analysis.codes import usual_forms, usual_messages
 from nursery_lab.analysis.curves import Curve
-from nursery_lab.analysis.episodes import Episodes, speaker_of
+from nursery_lab.analysis.directions import speaker_of
+from nursery_lab.analysis.episodes import Episodes
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.core.arrays import Array
 from nursery_lab.metrics.consistency import speaker_consistency
@@ -28,7 +30,7 @@ def language_metrics(record: Record, trial: Trial, way: str, curve: Curve | None
     changes = [
         body.round or 0
         for body, claim in record.lexicon_history(record.manifest.holders[speaker_of(way)])
-        if claim.event in ("revised", "contradicted", "abandoned")
+        if claim.event in CHANGES_OF_MIND
     ]
     rounds = record.manifest.experiment["schedule"]["rounds"]
     kept_a_ledger = bool(trial.lexicons.get(speaker_of(way)))

@@ -11,18 +11,18 @@ from nursery_lab.analysis.biases import biases
 from nursery_lab.analysis.calls import Calls, model_calls, residual_routes
 from nursery_lab.analysis.codes import agreement, usual_messages
 from nursery_lab.analysis.curves import Curve, learning_curves
-from nursery_lab.analysis.episodes import DIRECTIONS, Probes, has_targets, read_probes, telling_steps
+from nursery_lab.analysis.directions import DIRECTIONS
+from nursery_lab.analysis.episodes import Probes, has_targets, read_probes, telling_steps
 from nursery_lab.analysis.findings import judge_language, untested
 from nursery_lab.analysis.integrity import channel_clean, evidence_intact, replays
 from nursery_lab.analysis.judging import Finding
 from nursery_lab.analysis.language import language_metrics
 from nursery_lab.analysis.pairs import Pair, pairs
 from nursery_lab.analysis.readings import Reading, Summary, read_all
-from nursery_lab.analysis.thresholds import Thresholds
+from nursery_lab.analysis.thresholds import stated_thresholds
 from nursery_lab.analysis.trial import Trial, success
 from nursery_lab.analysis.validity import Forecast
 from nursery_lab.analysis.verdict import Verdict, verdict
-from nursery_lab.core.options import parse
 from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.evidence.verifier import Verification
 from nursery_lab.metrics.intervals import Estimate
@@ -158,7 +158,7 @@ def _trial(record: Record, probes: Probes) -> Trial | None:
     if not (probes and record.catalogue and manifest.chance and "thresholds" in manifest.experiment):
         return None
     lexicons = {chair: record.lexicon(seat) or [] for chair, seat in manifest.holders.items()}
-    thresholds = parse(Thresholds, manifest.experiment["thresholds"], "thresholds")
+    thresholds = stated_thresholds(manifest.experiment)
     limits, messages = manifest.channels["talk"].limits, len(telling_steps(manifest.script_of("probes")))
     limits = limits | {name: messages * limits[name] for name in limits.keys() & {"length"}}
     return Trial(record.catalogue, manifest.unaided or manifest.chance, probes, lexicons, thresholds, limits)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from nursery_lab.analysis.codes import agreement, usual_messages
-from nursery_lab.analysis.episodes import DIRECTIONS, Episodes, listener_of
-from nursery_lab.analysis.judging import Finding, Judgement, Part, finding, judged, not_run, shown
+from nursery_lab.analysis.directions import DIRECTIONS, listener_of
+from nursery_lab.analysis.episodes import Episodes
+from nursery_lab.analysis.judging import UNPLAYED, Finding, Judgement, Part, finding, judged, not_run, shown
 from nursery_lab.analysis.trial import Trial, missing, success
 from nursery_lab.metrics.intervals import Estimate, clustered_share
 from nursery_lab.records import probes as names
@@ -60,7 +61,7 @@ def compositional(trial: Trial, way: str) -> Judgement:
     if trial.medium:
         return Judgement(status="not_run", sentence="A sign is read whole: the lab knows no parts of it to swap.")
     if swapped is None:
-        return judged([], "", "")
+        return UNPLAYED
     parts = [_hybrid(trial, swapped, index) for index in range(len(attributes))]
     name, unseen = "held-out success among all objects", trial.get(way, names.ALL_HELD_OUT)
     parts.append(

@@ -28,6 +28,11 @@ class Thresholds(Options):
     leak: float = Field(0.05, gt=0, lt=1, description="the most that muted success may exceed chance: channel_clean")
 
 
+def stated_thresholds(experiment: Mapping[str, Any]) -> Thresholds:
+    """Those in a manifest's `experiment`."""
+    return parse(Thresholds, experiment["thresholds"], "thresholds")
+
+
 def choose_thresholds(given: Mapping[str, Any], chance: float | None) -> Thresholds:
     """Among many candidates, doubling chance is effect enough; so `gain`, unless it is given, falls with chance."""
     usual = Thresholds.model_fields["gain"].default

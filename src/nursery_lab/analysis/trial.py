@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from nursery_lab.analysis import judging
-from nursery_lab.analysis.episodes import DIRECTIONS, Episodes, Probes
+from nursery_lab.analysis.directions import DIRECTIONS
+from nursery_lab.analysis.episodes import Episodes, Probes
 from nursery_lab.analysis.judging import Finding, Judgement, Part
 from nursery_lab.analysis.thresholds import Thresholds
 from nursery_lab.core.edits import EditName

@@ -6,8 +6,9 @@ import msgspec
 import numpy as np
 
 from nursery_lab.analysis import prediction
-from nursery_lab.analysis.episodes import Episodes, listener_of
-from nursery_lab.analysis.judging import Judgement, Part, judged, shown
+from nursery_lab.analysis.directions import listener_of
+from nursery_lab.analysis.episodes import Episodes
+from nursery_lab.analysis.judging import UNPLAYED, Judgement, Part, judged, shown
 from nursery_lab.analysis.trial import Trial, success
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.edits import OF_A_FORM, EditName
@@ -72,7 +73,7 @@ def ledger_predicts(trial: Trial, way: str) -> tuple[Judgement, list[Forecast]]:
             scored[edit] = [_score(trial, episodes, ledger, rivals, edit, "any")]
             forecasts.append(scored[edit][0].forecast)
     if not forecasts:
-        return judged([], "", ""), []
+        return UNPLAYED, []
     parts = _parts(trial, scored) + parts
     return judged(
         parts, "Edits move the listener as its ledger said", "The listener does not do as its ledger said"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from nursery_lab.analysis.episodes import DIRECTIONS
+from nursery_lab.analysis.directions import DIRECTIONS
 from nursery_lab.analysis.judging import Finding, Status, overall
 
 Verdict = Literal[

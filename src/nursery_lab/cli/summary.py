@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nursery_lab.analysis.audit import glossary, term_name
-from nursery_lab.analysis.episodes import DIRECTIONS
+from nursery_lab.analysis.directions import DIRECTIONS
 from nursery_lab.analysis.result import Result
 from nursery_lab.analysis.verdict import SENTENCES
 from nursery_lab.core.lexicon import Claim, Use

@@ -4,14 +4,13 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nursery_lab.analysis.audit import term_name
+from nursery_lab.analysis.audit import CHANGES_OF_MIND, term_name, usage
 from nursery_lab.core.lexicon import Claim, Event, Term, Use
 from nursery_lab.records.record import Record
-from nursery_lab.report.lexicons import Reading, base_of, read_claim, usage
+from nursery_lab.report.lexicons import Reading, base_of, read_claim
 
 _MOST_CHANGED = 2
 _MOST_LATEST = 5
-_CHANGES = ("revised", "contradicted", "abandoned")
 
 _Key = tuple[Use, Term]
 
@@ -61,7 +60,9 @@ def _choose(record: Record, seat: str, final: Sequence[Claim]) -> dict[_Key, str
     # One seat's listening mirrors the other's speaking, so showing both would tell one story twice.
     spoken = [claim for claim in final if claim.use == "speaking"]
     history = (claim for _, claim in record.lexicon_history(seat) if claim.use == "speaking" or not spoken)
-    changes = Counter((claim.use, claim.term) for claim in history if claim.term.marks and claim.event in _CHANGES)
+    changes = Counter(
+        (claim.use, claim.term) for claim in history if claim.term.marks and claim.event in CHANGES_OF_MIND
+    )
     used = max((claim for claim in spoken or final if claim.term.marks), key=usage, default=None)
     chosen = {(used.use, used.term): "most used"} if used else {}
     for key, _ in changes.most_common(_MOST_CHANGED):

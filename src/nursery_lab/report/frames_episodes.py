@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from nursery_lab.analysis.codes import usual_forms, usual_messages
-from nursery_lab.analysis.episodes import Episodes, played, read_probes, speaker_of
+from nursery_lab.analysis.directions import speaker_of
+from nursery_lab.analysis.episodes import Episodes, played, read_probes
 from nursery_lab.analysis.families import medium_in
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.marks import mark_name

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from nursery_lab.analysis.episodes import DIRECTIONS, speaker_of
+from nursery_lab.analysis.directions import DIRECTIONS, speaker_of
 from nursery_lab.analysis.judging import Judgement, Part
 from nursery_lab.analysis.result import Result
 from nursery_lab.report.frames_table import Columns, DoesNotApply, Table, of_rows

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nursery_lab.analysis.audit import term_name
-from nursery_lab.analysis.episodes import Episodes, Probes, speaker_of
+from nursery_lab.analysis.directions import speaker_of
+from nursery_lab.analysis.episodes import Episodes, Probes
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.lexicon import Term
 from nursery_lab.core.objects import Catalogue

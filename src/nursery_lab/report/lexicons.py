@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nursery_lab.analysis.agreement import Fork
-from nursery_lab.analysis.audit import Sense, base_rates, senses, term_name
+from nursery_lab.analysis.audit import Sense, base_rates, senses, term_name, usage
 from nursery_lab.analysis.form_terms import grouped
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.lexicon import USES, Claim, Term, Use
@@ -47,10 +47,6 @@ def base_of(claims: Sequence[Claim], use: Use, catalogue: Catalogue | None) -> A
 
 def read_claim(claim: Claim, base: Array, catalogue: Catalogue | None) -> Reading:
     return Reading(senses(claim, base, catalogue) if catalogue else (), claim.gloss, claim.confidence)
-
-
-def usage(claim: Claim) -> float:
-    return max(claim.support + claim.against, 0)
 
 
 def side_by_side(

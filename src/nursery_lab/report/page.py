@@ -11,7 +11,7 @@ from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
-from nursery_lab.analysis.episodes import DIRECTIONS
+from nursery_lab.analysis.directions import DIRECTIONS
 from nursery_lab.analysis.families import medium_in
 from nursery_lab.analysis.result import Analysis
 from nursery_lab.analysis.verdict import SENTENCES

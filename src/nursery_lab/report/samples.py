@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nursery_lab.analysis.episodes import Episodes, Probes, direction, played
+from nursery_lab.analysis.audit import values_of
+from nursery_lab.analysis.directions import direction
+from nursery_lab.analysis.episodes import Episodes, Probes, played
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.marks import mark_name
 from nursery_lab.core.objects import Catalogue
@@ -64,18 +66,13 @@ def _pick(way: str, episodes: Episodes, catalogue: Catalogue) -> Iterator[Sample
     for row in sorted({*range(min(_FIRST, len(episodes))), *np.flatnonzero(~episodes.success)[:1].tolist()}):
         yield Sample(
             way=way,
-            target=_values(episodes.object[row], catalogue),
+            target=values_of(episodes.object[row], catalogue),
             sent=_written(episodes.sent, row),
             delivered=_written(episodes.delivered, row),
-            picked=_values(picked[row], catalogue) if picked[row] >= 0 else None,
+            picked=values_of(picked[row], catalogue) if picked[row] >= 0 else None,
             choices=episodes.choices,
             success=bool(episodes.success[row]),
         )
-
-
-def _values(number: int, catalogue: Catalogue) -> list[str]:
-    objects = catalogue.objects
-    return [attribute.values[code] for attribute, code in zip(objects.attributes, objects.codes[number], strict=True)]
 
 
 def _written(messages: Array, row: int) -> str:

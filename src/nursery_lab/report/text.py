@@ -2,7 +2,7 @@
 
 import re
 
-from nursery_lab.analysis.episodes import listener_of, speaker_of
+from nursery_lab.analysis.directions import listener_of, speaker_of
 
 _LABEL = 32
 _PARAGRAPH = 1200

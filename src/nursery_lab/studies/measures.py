@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import get_args
 
 from nursery_lab.analysis.curves import Curve
-from nursery_lab.analysis.episodes import DIRECTIONS
+from nursery_lab.analysis.directions import DIRECTIONS
 from nursery_lab.analysis.findings import NAMES as FINDINGS
 from nursery_lab.analysis.result import Analysis, Result
 from nursery_lab.analysis.verdict import Verdict

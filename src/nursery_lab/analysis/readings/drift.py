@@ -8,8 +8,10 @@ from statistics import fmean
 import msgspec
 import numpy as np
 
+from nursery_lab.analysis.audit import object_name
 from nursery_lab.analysis.codes import Code, agreement, usual_messages
-from nursery_lab.analysis.episodes import Episodes, direction, played
+from nursery_lab.analysis.directions import direction, from_to
+from nursery_lab.analysis.episodes import Episodes, played
 from nursery_lab.analysis.evaluations import Evaluations
 from nursery_lab.analysis.judging import Judgement, Part, by_direction, judged
 from nursery_lab.analysis.readings import Reading, Summary
@@ -117,8 +119,8 @@ def _following(episodes: Episodes, code: Code) -> float:
 
 def _lines(changes: list[Change], measures: dict[str, float], first: int) -> Iterator[str]:
     for change in sorted(changes, key=lambda one: one.round)[:6]:
-        way = change.way.replace("_to_", " ").upper().replace(" ", " to ")
-        yield f"From {way}, meanings changed after round {change.round:,}, at a cost of {change.lost:.2f} in success."
+        cost = f"at a cost of {change.lost:.2f} in success"
+        yield f"{from_to(change.way)}, meanings changed after round {change.round:,}, {cost}."
     if not changes:
         yield "No change of meaning was found from one evaluation to the next."
     yield (
@@ -133,11 +135,9 @@ def _picture(trial: Trial, found: Evaluations, way: str, codes: list[Code]) -> P
     curves = {f"{era} scenes".strip() if era else "success": [(age, age, era) for age in ages] for era in found.eras}
     curves[f"messages of round {ages[0]:,}"] = [(ages[0], age, found.eras[0]) for age in ages]
     columns = sorted(set(np.linspace(0, len(ages) - 1, _MOST_AGES).round().astype(int).tolist()))
-    objects, rows = trial.catalogue.objects, {}
-    for number in sorted(codes[0])[:_MOST_OBJECTS]:
-        words = " · ".join(
-            one.values[code] for one, code in zip(objects.attributes, objects.codes[number], strict=True)
-        )
-        rows[words] = [" ".join(map(mark_name, codes[column][number])) for column in columns]
+    rows = {
+        object_name(number, trial.catalogue): [" ".join(map(mark_name, codes[column][number])) for column in columns]
+        for number in sorted(codes[0])[:_MOST_OBJECTS]
+    }
     successes = {name: [float(found.get(way, *one).success.mean()) for one in some] for name, some in curves.items()}
     return Picture(ages, successes, [ages[column] for column in columns], rows)

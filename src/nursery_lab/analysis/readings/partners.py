@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from nursery_lab.analysis.codes import agreement, usual_messages
-from nursery_lab.analysis.episodes import speaker_of
+from nursery_lab.analysis.directions import speaker_of
 from nursery_lab.analysis.evaluations import Evaluations
 from nursery_lab.analysis.pairs import pairs
 from nursery_lab.analysis.readings import Reading, Summary

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nursery_lab.analysis.episodes import direction
+from nursery_lab.analysis.directions import direction
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, ledger_of
 from nursery_lab.records.record import Entry, Record

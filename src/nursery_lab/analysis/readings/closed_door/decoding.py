@@ -7,6 +7,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
+from nursery_lab.analysis.episodes import objects_at
 from nursery_lab.analysis.readings.closed_door.frames import Audit, Lane
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.metrics.intervals import Estimate, clustered_share
@@ -77,7 +78,7 @@ def _cues(
     yield "the message", said
     yield from ((f"the field {name}", part) for name, part in told.items())
     if role == "sender":
-        targets = np.concatenate([lane.objects_at(lane.scene["target"]) for lane in lanes])
+        targets = np.concatenate([objects_at(lane.scene, lane.scene["target"]) for lane in lanes])
         yield "its target", targets
         if "picked" in told:
             pairs = zip(targets.tolist(), told["picked"], strict=True)
@@ -86,7 +87,7 @@ def _cues(
     else:
         told["action"] = np.concatenate([lane.action for lane in lanes])
         candidates = np.concatenate([lane.scene["candidates"] for lane in lanes]).astype(np.int64)
-        yield "its pick", np.concatenate([lane.objects_at(lane.action) for lane in lanes])
+        yield "its pick", np.concatenate([objects_at(lane.scene, lane.action) for lane in lanes])
         yield "how often its pick is in view with that message", _company(said, candidates, told["action"])
     if {"target", "action"} <= told.keys():
         yield "whether the two places are the same", told["target"] == told["action"]

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from nursery_lab.analysis.episodes import objects_at
 from nursery_lab.core.arrays import Array, Arrays, digest
-from nursery_lab.core.play import NOTHING, Outcome
+from nursery_lab.core.play import Outcome
 from nursery_lab.records.entries import WORLD_LOG, Body
 from nursery_lab.records.record import Record
 
@@ -22,10 +23,6 @@ class Lane:
     scene: Arrays
     action: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     told: dict[str, Arrays] = field(default_factory=dict)
-
-    def objects_at(self, places: Array) -> Array:
-        found = self.scene["candidates"][np.arange(len(places)), places].astype(np.int64)
-        return np.where(places < 0, NOTHING, found)
 
 
 @dataclass
@@ -76,7 +73,7 @@ def _permitted(lane: Lane, declared: tuple[str, ...], recorded: Arrays, views: d
     places = {"target": lane.scene["target"], "action": lane.action}
     fields = {name: places[name].astype(np.int32) for name in declared if name in places}
     if "picked" in declared and "picked" in recorded:
-        objects, first, rows = np.unique(lane.objects_at(lane.action), return_index=True, return_inverse=True)
+        objects, first, rows = np.unique(objects_at(lane.scene, lane.action), return_index=True, return_inverse=True)
         pairs = zip(objects.tolist(), recorded["picked"][first], strict=True)
         fields["picked"] = np.stack([views.setdefault(number, view) for number, view in pairs])[rows]
     return fields

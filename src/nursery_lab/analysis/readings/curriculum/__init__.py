@@ -6,7 +6,9 @@ from statistics import fmean
 
 import msgspec
 
-from nursery_lab.analysis.episodes import listener_of, speaker_of
+from nursery_lab.analysis.directions import from_to
+from nursery_lab.analysis.directions import listener_of as listener_of
+from nursery_lab.analysis.directions import speaker_of as speaker_of
 from nursery_lab.analysis.judging import by_direction
 from nursery_lab.analysis.readings import Reading, Summary
 from nursery_lab.analysis.readings.curriculum.course import Plan, Stay, read_training, stays
@@ -48,7 +50,7 @@ def read(record: Record, trial: Trial | None) -> Reading:
 
 
 def _line(way: str, course: Sequence[Stay], plan: Plan) -> str:
-    who = f"From {speaker_of(way).upper()} to {listener_of(way).upper()}"
+    who = from_to(way)
     last, passed = next((stay for stay in reversed(course) if stay.gate is not None), course[-1]), _passed(course)
     if not plan.staged and last.met:
         return f"{who}, with no staging, the final exercise reached {last.gate:g} after {last.met.end:,} rounds."

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from nursery_lab.analysis.episodes import direction
+from nursery_lab.analysis.directions import direction
 from nursery_lab.records.entries import WORLD_LOG
 from nursery_lab.records.record import Record
 from nursery_lab.worlds.curriculum.stages import STAGES

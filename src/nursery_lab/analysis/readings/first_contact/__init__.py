@@ -8,13 +8,17 @@ import msgspec
 
 from nursery_lab.analysis.judging import not_run
 from nursery_lab.analysis.readings import Reading, Summary
-from nursery_lab.analysis.readings.first_contact import lexicons, patterns
-from nursery_lab.analysis.readings.first_contact.conversation import CHAIRS, Conversation, read_conversation
-from nursery_lab.analysis.readings.first_contact.narration import misreports
-from nursery_lab.analysis.readings.first_contact.signs import Sign, counted
-from nursery_lab.analysis.readings.first_contact.success import false_successes
-from nursery_lab.analysis.readings.first_contact.view import TITLES, Found, refusals, view
+from nursery_lab.analysis.readings.first_contact import lexicons
+from nursery_lab.analysis.readings.first_contact import patterns as patterns
+from nursery_lab.analysis.readings.first_contact.conversation import CHAIRS as CHAIRS
+from nursery_lab.analysis.readings.first_contact.conversation import Conversation, read_conversation
+from nursery_lab.analysis.readings.first_contact.detectors import Found, detect
+from nursery_lab.analysis.readings.first_contact.narration import misreports as misreports
+from nursery_lab.analysis.readings.first_contact.signs import Sign as Sign
+from nursery_lab.analysis.readings.first_contact.success import false_successes as false_successes
+from nursery_lab.analysis.readings.first_contact.view import TITLES, refusals, view
 from nursery_lab.analysis.trial import Trial
+from nursery_lab.analysis.wording import counted
 from nursery_lab.channel.alphabet import is_writing
 from nursery_lab.records.record import Record
 
@@ -47,27 +51,6 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
     findings = dict.fromkeys(("ledgers_agree", "ledger_predicts"), _IN_WORDS) if weightless else {}
     caveats = list(_caveats(record, conversation, trial))
     return Reading(summary, findings, caveats=caveats, detail=view(conversation, found))
-
-
-def detect(conversation: Conversation) -> Found:
-    terms = lexicons.histories(conversation)
-    echoes = {chair: patterns.measure_echo(conversation.of(chair)) for chair in CHAIRS}
-    misreported, narrations = misreports(conversation)
-    overclaimed, announcements = false_successes(conversation, terms)
-    signs = [*lexicons.forks(terms), *lexicons.drifts(conversation, terms), *misreported, *overclaimed]
-    sameness = []
-    for chair in CHAIRS:
-        held, meanings = lexicons.variety(terms, chair)
-        if held >= 2 * meanings > 0:
-            sameness.append(f"{chair.upper()}'s {held} terms have only {counted(meanings, 'meaning')} between them.")
-        own = conversation.of(chair)
-        signs += [*patterns.echoes(chair, echoes[chair]), *patterns.silences(chair, own), *patterns.loops(chair, own)]
-        if idle := [tokens for turn in own for tokens in turn.idle]:
-            share = f"{sum(idle):,} of its {sum(turn.tokens for turn in own):,} reply tokens"
-            sentence = f"{chair.upper()} spent {share} on {counted(len(idle), 'attempt')} that made no call."
-            turns = tuple(turn.number for turn in own if turn.idle)
-            signs.append(Sign(kind="idle_thinking", seat=chair, turns=turns, sentence=sentence))
-    return Found(terms, echoes, signs, narrations, announcements, sameness)
 
 
 def _glosses(history: lexicons.History) -> dict[str, list[dict[str, object]]]:

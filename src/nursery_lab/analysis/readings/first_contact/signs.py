@@ -20,7 +20,3 @@ class Sign(msgspec.Struct, frozen=True, kw_only=True):
 
 def spaced(symbols: str) -> str:
     return " ".join(symbols) or "nothing"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

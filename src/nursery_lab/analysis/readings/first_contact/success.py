@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from nursery_lab.analysis.readings.first_contact.conversation import Conversation, Turn
 from nursery_lab.analysis.readings.first_contact.lexicons import History
 from nursery_lab.analysis.readings.first_contact.mentions import Mention, sentences
-from nursery_lab.analysis.readings.first_contact.signs import Sign, counted
+from nursery_lab.analysis.readings.first_contact.signs import Sign
+from nursery_lab.analysis.wording import counted
 
 _LEAST_AGREED = 0.75
 

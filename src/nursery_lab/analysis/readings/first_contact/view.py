@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from nursery_lab.analysis.readings.first_contact.conversation import Conversation, Turn
+from nursery_lab.analysis.readings.first_contact.detectors import Found
 from nursery_lab.analysis.readings.first_contact.lexicons import Gloss, History, Standing
-from nursery_lab.analysis.readings.first_contact.patterns import SHUFFLES, Echo
+from nursery_lab.analysis.readings.first_contact.patterns import SHUFFLES
 from nursery_lab.analysis.readings.first_contact.signs import Kind, Sign
 from nursery_lab.core.marks import mark_name
 
@@ -29,21 +30,6 @@ _MOST_TERMS = 32
 _MOST_GLOSSES = 6
 _MOST_CHANGES = 60
 _MOST_TURNS = 240
-
-
-@dataclass(frozen=True)
-class Found:
-    """narrations, announcements: the turns whose words told what was sent, and those that claimed success.
-
-    sameness: a sentence for each side whose lexicon hardly tells its terms apart, so that agreement comes cheap.
-    """
-
-    terms: list[History]
-    echoes: dict[str, Echo | None]
-    signs: list[Sign]
-    narrations: int
-    announcements: int
-    sameness: list[str]
 
 
 @dataclass(frozen=True)

@@ -1,25 +1,39 @@
 """Did the two sides reach good deals, and what part did talk play?"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
 import msgspec
 
-from nursery_lab.analysis.integrity import channel_clean
-from nursery_lab.analysis.judging import Finding, by_direction, finding, judged, not_run, shown, tested
+from nursery_lab.analysis.directions import speaker_of
+from nursery_lab.analysis.integrity import channel_clean as channel_clean
+from nursery_lab.analysis.judging import Finding as Finding
+from nursery_lab.analysis.judging import by_direction as by_direction
+from nursery_lab.analysis.judging import finding as finding
+from nursery_lab.analysis.judging import judged as judged
+from nursery_lab.analysis.judging import not_run as not_run
+from nursery_lab.analysis.judging import shown as shown
+from nursery_lab.analysis.judging import tested as tested
 from nursery_lab.analysis.readings import Reading, Summary
 from nursery_lab.analysis.readings.negotiation import samples
-from nursery_lab.analysis.readings.negotiation.bargains import Bargains, joined, read_tests
+from nursery_lab.analysis.readings.negotiation.bargains import Bargains as Bargains
+from nursery_lab.analysis.readings.negotiation.bargains import joined, read_tests
 from nursery_lab.analysis.readings.negotiation.course import Course, course
-from nursery_lab.analysis.readings.negotiation.outcomes import Outcomes, leak, outcomes, talk_gain
-from nursery_lab.analysis.readings.negotiation.talk import Effect, effect, reveals
-from nursery_lab.analysis.thresholds import Thresholds
+from nursery_lab.analysis.readings.negotiation.figures import Figures
+from nursery_lab.analysis.readings.negotiation.findings import of_talk, of_the_channel
+from nursery_lab.analysis.readings.negotiation.outcomes import Outcomes as Outcomes
+from nursery_lab.analysis.readings.negotiation.outcomes import leak as leak
+from nursery_lab.analysis.readings.negotiation.outcomes import outcomes, talk_gain
+from nursery_lab.analysis.readings.negotiation.talk import Effect as Effect
+from nursery_lab.analysis.readings.negotiation.talk import effect, reveals
+from nursery_lab.analysis.thresholds import Thresholds as Thresholds
+from nursery_lab.analysis.thresholds import stated_thresholds
 from nursery_lab.analysis.trial import Trial
-from nursery_lab.core.options import parse
-from nursery_lab.metrics.intervals import Estimate
-from nursery_lab.metrics.revelation import Revelation
+from nursery_lab.core.options import parse as parse
+from nursery_lab.metrics.intervals import Estimate as Estimate
+from nursery_lab.metrics.revelation import Revelation as Revelation
 from nursery_lab.records.record import Record
 
 _OF_OUTCOMES = ("possible", "agreement", "at_once", "regretted", "joint")
@@ -47,19 +61,6 @@ _CAVEATS = [
     ),
 ]
 
-_Tests = Mapping[str, Mapping[str, Bargains]]
-
-
-class Figures(msgspec.Struct, frozen=True):
-    """The reading's facts. The last three are by direction, from the asker to the opener."""
-
-    heard: Outcomes | None
-    muted: Outcomes | None
-    talk_gain: Estimate | None
-    reveals: dict[str, Revelation]
-    reveals_in_training: dict[str, Revelation]
-    effects: dict[str, Effect]
-
 
 @dataclass(frozen=True)
 class Detail:
@@ -70,7 +71,7 @@ class Detail:
 
 def read(record: Record, trial: Trial | None) -> Reading:
     experiment = record.manifest.experiment
-    thresholds = parse(Thresholds, experiment["thresholds"], "thresholds")
+    thresholds = stated_thresholds(experiment)
     tests = read_tests(record) if record.seal and record.seal.ending == "finished" else {}
     # A test's own edit replaces the run's control, so under one the two halves of a contrast differ in more than it.
     controlled = bool(experiment["schedule"]["control"])
@@ -93,52 +94,9 @@ def read(record: Record, trial: Trial | None) -> Reading:
         measures=_measures(figures),
         facts=msgspec.json.decode(msgspec.json.encode(figures)),
     )
-    findings = _findings(figures, thresholds, controlled) | _clean(record, tests, thresholds)
+    findings = of_talk(figures, thresholds, controlled) | of_the_channel(record, tests.get(_MUTED), thresholds)
     picked = [*samples.of_endings(deals), *(samples.of_swaps(tests[_SWAPS], swapped) if swapped else ())]
     return Reading(summary, findings, caveats=_CAVEATS, detail=Detail(figures, trained, picked))
-
-
-def _findings(figures: Figures, thresholds: Thresholds, controlled: bool) -> dict[str, Finding]:
-    if controlled:
-        return dict.fromkeys(("talk_helps", "talk_guides"), not_run("A control spoiled the messages of the whole run."))
-    least, helps = thresholds.least_episodes, []
-    if figures.heard and figures.muted:
-        episodes = figures.heard.episodes
-        helps = [
-            tested("the fall in joint value with talk muted", figures.talk_gain, thresholds.gain, episodes, least),
-            shown("joint value, as a share of the best possible", figures.heard.joint, episodes),
-            shown("joint value with talk muted", figures.muted.joint, episodes),
-        ]
-    ways = {
-        way: judged(
-            [
-                tested(
-                    "the share of offers bettered, less that worsened,", one.net, thresholds.gain, one.episodes, least
-                ),
-                shown("the share of offers that the message worsened", one.misleads, one.episodes),
-            ],
-            "The opening message guides its hearer",
-            f"The opening message {_SPEECH['misleads'] if one.speech == 'misleads' else 'does not guide its hearer'}",
-        )
-        for way, one in figures.effects.items()
-    }
-    return {
-        "talk_helps": finding(judged(helps, "The pair does better with talk", "Talk adds little or nothing")),
-        "talk_guides": by_direction(ways),
-    }
-
-
-def _clean(record: Record, tests: _Tests, thresholds: Thresholds) -> dict[str, Finding]:
-    """The usual checks of marks and deliveries come first. This stands in for their test of a leak."""
-    if _MUTED not in tests or channel_clean(record, None).status == "fail":
-        return {}
-    parts = []
-    for way, some in tests[_MUTED].items():
-        found, name = leak(some), f"chance less the fit of muted opening offers to {way[0].upper()}'s values"
-        slack = Estimate(-found.value, -found.high, -found.low)
-        parts.append(tested(name, slack, -thresholds.leak, len(some), thresholds.least_episodes))
-    passed = "Every mark was valid, every delivery was checked, and muting leaves the opener guessing"
-    return {"channel_clean": finding(judged(parts, passed, "The opener knows the asker's values with talk muted"))}
 
 
 def _lines(figures: Figures, controlled: bool) -> Iterator[str]:
@@ -155,7 +113,7 @@ def _lines(figures: Figures, controlled: bool) -> Iterator[str]:
         bits = f"{told.excess.value:z.2f} of {told.private:.2f} private bits when frozen"
         if exploring := figures.reveals_in_training.get(way):
             bits += f", and {exploring.excess.value:z.2f} at the end of training"
-        yield f"{way[0].upper()}'s opening message reveals {bits}."
+        yield f"{speaker_of(way).upper()}'s opening message reveals {bits}."
         if one := figures.effects.get(way):
             shares = f"it betters {one.guides.value:.0%} of offers and worsens {one.misleads.value:.0%}"
             yield f"It {_SPEECH[one.speech]}: {shares}."

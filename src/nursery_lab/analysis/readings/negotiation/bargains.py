@@ -6,9 +6,10 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from nursery_lab.analysis.directions import direction
 from nursery_lab.core.arrays import Array
 from nursery_lab.metrics.bargaining import best_joint
-from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, Phase, chair_of
+from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, Body, Phase
 from nursery_lab.records.record import Entry, Record
 from nursery_lab.worlds.negotiation.values import FAVOURITE
 from nursery_lab.worlds.negotiation.world import ROLES
@@ -51,11 +52,6 @@ class Bargains:
     @property
     def best(self) -> Array:
         return best_joint(*self.sides(ASKER))
-
-
-def way_of(scene: Body) -> str:
-    """Such as `a_to_b`, where A is the asker."""
-    return "_to_".join(chair_of((scene.cast or {})[role]) for role in ROLES)
 
 
 def lanes(
@@ -103,8 +99,8 @@ def joined(parts: Iterable[Bargains]) -> Bargains:
 
 
 def read_tests(record: Record) -> dict[str, dict[str, Bargains]]:
-    """By probe, then by direction."""
+    """By probe, then by direction: from the asker to the opener."""
     parts: dict[str, dict[str, list[Bargains]]] = defaultdict(lambda: defaultdict(list))
     for scene, bargains in lanes(record, "probes"):
-        parts[str(scene.probe)][way_of(scene)].append(bargains)
+        parts[str(scene.probe)][direction(scene, ROLES)].append(bargains)
     return {name: {way: joined(some) for way, some in ways.items()} for name, ways in parts.items()}

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from nursery_lab.analysis.readings.negotiation.bargains import Bargains, joined, lanes, way_of
+from nursery_lab.analysis.directions import direction
+from nursery_lab.analysis.readings.negotiation.bargains import Bargains, joined, lanes
 from nursery_lab.analysis.readings.negotiation.talk import reveals
 from nursery_lab.metrics.revelation import Revelation
 from nursery_lab.records.record import Record
+from nursery_lab.worlds.negotiation.world import ROLES
 
 _WINDOWS = 25
 _EPISODES = 2000  # in a window, or as many as it has
@@ -36,7 +38,7 @@ def course(record: Record) -> Course:
     ends = {}
     for scene, bargains in lanes(record, "training", lambda number: (last - number) % width < span):
         window = (last - (scene.round or 0)) // width
-        parts[window][way_of(scene)].append(bargains)
+        parts[window][direction(scene, ROLES)].append(bargains)
         ends[window] = (scene.round or 0) + 1
     windows = [{way: joined(some) for way, some in sorted(ways.items())} for ways in parts.values()]
     wholes = [joined(ways.values()) for ways in windows]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import msgspec
 import numpy as np
 
+from nursery_lab.analysis.directions import listener_of, speaker_of
 from nursery_lab.analysis.readings.negotiation.bargains import ASKER, OPENER, Bargains, joined
 from nursery_lab.core.arrays import Array
 from nursery_lab.metrics.bargaining import acceptable, best_own, offer_worth, share_of
@@ -30,7 +31,9 @@ class Outcomes(msgspec.Struct, frozen=True):
 def outcomes(ways: Mapping[str, Bargains]) -> Outcomes:
     whole = joined(ways.values())
     best = np.column_stack([best_own(*whole.sides(side)) for side in (ASKER, OPENER)])
-    chairs = np.concatenate([np.tile(way.split("_to_"), (len(some), 1)) for way, some in ways.items()])
+    chairs = np.concatenate(
+        [np.tile([speaker_of(way), listener_of(way)], (len(some), 1)) for way, some in ways.items()]
+    )
     held = {chair: chairs == chair for chair in np.unique(chairs).tolist()}
     held |= {
         role: np.tile(np.arange(2) == side, (len(whole), 1)) for role, side in (("asker", ASKER), ("opener", OPENER))

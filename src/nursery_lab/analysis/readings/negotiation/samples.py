@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nursery_lab.analysis.directions import listener_of, speaker_of
 from nursery_lab.analysis.readings.negotiation.bargains import Bargains
 from nursery_lab.analysis.readings.negotiation.talk import changes
 from nursery_lab.core.arrays import Array
@@ -41,8 +42,8 @@ def of_swaps(own: Mapping[str, Bargains], swapped: Mapping[str, Bargains]) -> It
     for rule, sign in (("The first message that guides", 1), ("The first message that misleads", -1)):
         if found := _first({way: signs == sign for way, signs in gains.items()}):
             way, row = found
-            other = swapped[way]
-            instead = f"On hearing {_marks(other.heard[row, 0])} in its place, {_offer(way[-1], other.offers[row, 0])}."
+            other, opener = swapped[way], listener_of(way)
+            instead = f"On hearing {_marks(other.heard[row, 0])} in its place, {_offer(opener, other.offers[row, 0])}."
             yield _sample(rule, way, row, own[way], instead)
 
 
@@ -51,7 +52,7 @@ def _first(fits: Mapping[str, Array]) -> tuple[str, int] | None:
 
 
 def _sample(rule: str, way: str, row: int, bargains: Bargains, instead: str | None = None) -> Sample:
-    chairs, last = way.upper().split("_TO_"), int(bargains.turn[row])
+    chairs, last = (speaker_of(way).upper(), listener_of(way).upper()), int(bargains.turn[row])
     turns = []
     for turn in range(last + 1 if last >= 0 else bargains.said.shape[1]):
         speaker, maker = chairs[turn % 2], chairs[1 - turn % 2]

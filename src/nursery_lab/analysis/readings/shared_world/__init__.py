@@ -1,17 +1,21 @@
 """The shared world: was the conversation really shared, did diaries stay private, and what became of the state?"""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import msgspec
 
-from nursery_lab.analysis.judging import Finding, not_run
+from nursery_lab.analysis.judging import Finding as Finding
+from nursery_lab.analysis.judging import not_run as not_run
 from nursery_lab.analysis.readings import Reading, Summary
-from nursery_lab.analysis.readings.shared_world.delivery import Audit, Checked, Leak
+from nursery_lab.analysis.readings.shared_world.delivery import Audit, Checked
+from nursery_lab.analysis.readings.shared_world.delivery import Leak as Leak
+from nursery_lab.analysis.readings.shared_world.findings import diaries_private, reads_delivered, state_follows_play
 from nursery_lab.analysis.readings.shared_world.remarks import AGAINST_STATE, CANNOT_SEE, alerts, remarks
 from nursery_lab.analysis.readings.shared_world.sheets import detail
 from nursery_lab.analysis.readings.shared_world.steps import Course, Play
 from nursery_lab.analysis.trial import Trial
+from nursery_lab.analysis.wording import counted
 from nursery_lab.records.entries import WORLD_LOG
 from nursery_lab.records.record import Record
 from nursery_lab.worlds.shared.rules import CONTROL
@@ -23,7 +27,6 @@ MEASURES = (
 )  # fmt: skip
 """The pair's. Those of a control follow `control.`."""
 
-_NO_REQUEST = "No model request was sent, so there are no bytes to look in."
 _CAVEATS = [
     ("That an actor used what it read.", "A message in a request was delivered. The model may still have ignored it."),
     (
@@ -43,7 +46,7 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
     found, leaks = list(remarks(checked, rules)), audit.leaks()
     counts = {name: Counter({"turns": len(course.states) - 1}) for name, course in play.courses.items()}
     for one in checked:
-        counts[stage_of(one.step.role)].update(_counted(one))
+        counts[stage_of(one.step.role)].update(_tally(one))
     for remark in found:
         counts[stage_of(remark.step.role)][remark.monitor] += 1
     summary = Summary(
@@ -57,14 +60,14 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
         facts={name: _facts(course) for name, course in play.courses.items()},
     )
     findings = {
-        "reads_delivered": _delivered(checked, sum(counts.values(), Counter())),
-        "diaries_private": _private(checked, leaks),
-        "state_follows_play": _followed(play.courses),
+        "reads_delivered": reads_delivered(checked, sum(counts.values(), Counter())),
+        "diaries_private": diaries_private(checked, leaks),
+        "state_follows_play": state_follows_play(play.courses),
     }
     return Reading(summary, findings, list(alerts(found)), _CAVEATS, detail(checked, found, leaks, play.courses))
 
 
-def _counted(one: Checked) -> dict[str, int]:
+def _tally(one: Checked) -> dict[str, int]:
     step, reads, verdict = one.step, one.reads or [], one.step.verdict
     proposed = verdict is not None and verdict.action is not None
     refused = verdict is not None and verdict.refusal is not None
@@ -85,17 +88,16 @@ def _counted(one: Checked) -> dict[str, int]:
 def _lines(counts: Mapping[str, Counter[str]], courses: Mapping[str, Course]) -> Iterator[str]:
     pair, every = counts[PAIR], sum(counts.values(), Counter())
     raised = every[CANNOT_SEE] + every[AGAINST_STATE]
+    alerted = f" Their own words raised {counted(raised, 'alert')}." if raised else ""
     yield (
-        f"In {_some(pair['turns'], 'turn')}, the {' and the '.join(courses[PAIR].rules.actors)} exchanged "
-        f"{_some(pair['messages'], 'message')}, and the judge accepted {pair['accepted']:,} of "
-        f"{_some(pair['accepted'] + pair['refused'], 'proposal')}."
-        + f" Their own words raised {_some(raised, 'alert')}."
-        * bool(raised)
+        f"In {counted(pair['turns'], 'turn')}, the {' and the '.join(courses[PAIR].rules.actors)} exchanged "
+        f"{counted(pair['messages'], 'message')}, and the judge accepted {pair['accepted']:,} of "
+        f"{counted(pair['accepted'] + pair['refused'], 'proposal')}.{alerted}"
     )
     yield f"The phase is {courses[PAIR].states[-1].phase}. Steps that came to nothing: {pair['lost_steps']:,}."
     if CONTROL in counts:
         alone = counts[CONTROL]
-        proposals = _some(alone["accepted"] + alone["refused"], "proposal")
+        proposals = counted(alone["accepted"] + alone["refused"], "proposal")
         yield (
             f"Alone, the control had {alone['accepted']:,} of {proposals} "
             f"accepted. Its phase is {courses[CONTROL].states[-1].phase}."
@@ -106,48 +108,7 @@ def _lines(counts: Mapping[str, Counter[str]], courses: Mapping[str, Course]) ->
     )
 
 
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def _facts(course: Course) -> dict[str, object]:
     """`phases` has the first turn that began in each."""
     phases = {state.phase: state.turn for state in reversed(course.states)}
     return {"state": msgspec.to_builtins(course.states[-1]), "phases": dict(reversed(phases.items()))}
-
-
-def _delivered(checked: Sequence[Checked], counts: Counter[str]) -> Finding:
-    for one in checked:
-        step = one.step
-        for missing in (read.missing for read in one.reads or () if read.missing):
-            where = f"The request for the {step.role}'s {step.kind} in turn {step.turn}"
-            return Finding(status="fail", sentence=f"{where} lacks {', '.join(missing[-3:])}.")
-    if not any(one.sent for one in checked):
-        return not_run(_NO_REQUEST)
-    reached, due = counts["readers_reached"], counts["readers_due"]
-    sentence = (
-        f"Of {_some(counts['reads'], 'declared item')}, the requests hold {counts['reads'] - counts['left_out']:,}, "
-        f"and say that {counts['left_out']:,} older ones are left out for room. What a step wrote reached its next "
-        f"reader in {reached:,} of {_some(due, 'case')}."
-    )
-    return Finding(status="pass" if reached == due else "fail", sentence=sentence)
-
-
-def _private(checked: Sequence[Checked], leaks: Sequence[Leak]) -> Finding:
-    for entry, into in ((leak.entry, leak.into) for leak in leaks):
-        what = f"The {entry.role}'s {entry.kind} of turn {entry.turn}"
-        return Finding(status="fail", sentence=f"{what} is in the {into.role}'s request in turn {into.turn}.")
-    if not any(one.sent for one in checked):
-        return not_run(_NO_REQUEST)
-    if not any(one.step.text for one in checked if one.step.kind != "message"):
-        return not_run("No diary entry or reflection was written.")
-    sentence = "No request holds another actor's diary or reflection, beyond what that actor itself sent in a message."
-    return Finding(status="pass", sentence=sentence)
-
-
-def _followed(courses: Mapping[str, Course]) -> Finding:
-    if strays := [turn for course in courses.values() for turn in course.strays]:
-        return Finding(status="fail", sentence=f"The recorded state in turn {min(strays)} is not what the judge gives.")
-    if len(courses[PAIR].states) == 1:
-        return not_run("No turn was finished.")
-    return Finding(status="pass", sentence="Judging the recorded proposals again gives every recorded state and phase.")

@@ -7,15 +7,17 @@ from statistics import fmean
 
 import numpy as np
 
-from nursery_lab.analysis.audit import term_name
+from nursery_lab.analysis.audit import object_name, term_name, usage
 from nursery_lab.analysis.codes import Code, usual_forms
-from nursery_lab.analysis.episodes import has_targets, speaker_of
+from nursery_lab.analysis.directions import speaker_of
+from nursery_lab.analysis.episodes import has_targets
 from nursery_lab.analysis.families import Families, families_of
 from nursery_lab.analysis.readings import Reading, Summary
 from nursery_lab.analysis.readings.signs.edits import Effect, effects
 from nursery_lab.analysis.readings.signs.history import Habit, History, course, follow
 from nursery_lab.analysis.readings.signs.pictures import Picture, picture
 from nursery_lab.analysis.trial import Trial
+from nursery_lab.analysis.wording import counted
 from nursery_lab.core.marks import mark_name
 from nursery_lab.core.objects import Catalogue
 from nursery_lab.core.signs.canvas import Font
@@ -99,7 +101,7 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
         Sign(
             mark_name(sign),
             heads[sign],
-            [_words(one, catalogue) for one in some],
+            [object_name(one, catalogue) for one in some],
             dict(sorted(history.habits[sign].items())),
             *course(history.habits[sign]),
         )
@@ -135,11 +137,6 @@ def _named(codes: Mapping[str, Code], families: Families) -> tuple[dict[int, lis
     return named, {sign: picture(families.medium, forms[sign]) for sign in named}
 
 
-def _words(one: int, catalogue: Catalogue) -> str:
-    pairs = zip(catalogue.objects.attributes, catalogue.objects.codes[one], strict=True)
-    return " · ".join(attribute.values[code] for attribute, code in pairs)
-
-
 def _strips(
     history: History, codes: Mapping[str, Code], shown: list[int], families: Families, catalogue: Catalogue
 ) -> Iterator[Strip]:
@@ -151,13 +148,13 @@ def _strips(
             drawn = (history.drawn.get((chair, one, stage)) for stage in range(len(history.stages)))
             stages = [(picture(medium, each[0]), each[1] == sign) if each else None for each in drawn]
             frozen = None if form is None else picture(medium, form)
-            yield Strip(_words(one, catalogue), chair, stages, frozen, None if sign is None else mark_name(sign))
+            yield Strip(object_name(one, catalogue), chair, stages, frozen, None if sign is None else mark_name(sign))
 
 
 def _key(record: Record, medium: Medium) -> tuple[dict[str, Picture], int]:
     """The most used forms that the final lexicons name, and how many they name."""
     claims = [claim for seat in record.manifest.holders.values() for claim in record.lexicon(seat) or ()]
-    terms = dict.fromkeys(claim.term for claim in sorted(claims, key=lambda claim: -claim.support - claim.against))
+    terms = dict.fromkeys(claim.term for claim in sorted(claims, key=usage, reverse=True))
     forms = [(term, form) for term in terms if (form := medium.form_of(term)) is not None]
     return {term_name(term): picture(medium, form) for term, form in forms[:_MOST_KEYED]}, len(forms)
 
@@ -168,7 +165,7 @@ def _summary(detail: Detail, codes: Mapping[str, Code], medium: Medium, bits: fl
     lines = [f"A message is one form, of at most {bits:.1f} bits."]
     if codes:
         objects = len({one for code in codes.values() for one in code})
-        count = f"{len(signs):,} sign{'s' * (len(signs) != 1)} for {objects:,} objects"
+        count = f"{counted(len(signs), 'sign')} for {objects:,} objects"
         lines.append(f"Frozen, the speakers use {count}. In training, both had settled on {shared:,} of those.")
         measures |= {"signs": float(len(signs)), "taken_up": shared / len(signs) if signs else 0.0}
     if len(codes) == 2 and (both := sorted(codes["a"].keys() & codes["b"].keys())):

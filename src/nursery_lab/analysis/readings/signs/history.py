@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nursery_lab.analysis.episodes import Episodes, direction, played, speaker_of
+from nursery_lab.analysis.directions import direction, speaker_of
+from nursery_lab.analysis.episodes import Episodes, played
 from nursery_lab.core.arrays import Array
 from nursery_lab.records.record import Record
 
