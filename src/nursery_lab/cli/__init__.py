@@ -19,6 +19,7 @@ from nursery_lab.cli import (
     start,
     study,
     takeaway,
+    watch,
 )
 from nursery_lab.core.errors import BadInput, Interrupted
 
@@ -31,6 +32,7 @@ app = typer.Typer(
 )
 app.command("run")(play.run)
 app.command("resume")(play.resume)
+app.command("watch")(watch.watch)
 app.command("pause")(people.pause)
 app.command("stop")(people.stop)
 app.command("note")(people.note)

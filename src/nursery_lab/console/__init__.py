@@ -1,0 +1,1 @@
+"""The page of `nursery watch`, and its server. Its routes are internal."""

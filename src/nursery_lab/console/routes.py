@@ -1,0 +1,84 @@
+"""What the page's script asks for. Each answer is JSON, and `problem` is a sentence for the person."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from nursery_lab.console import views
+from nursery_lab.console.listener import Booth, frozen
+from nursery_lab.console.shelf import Shelf
+from nursery_lab.core.causes import describe
+from nursery_lab.core.errors import BadInput
+
+T = TypeVar("T")
+
+
+class _Listing(msgspec.Struct):
+    check: bool = False
+
+
+class _Act(msgspec.Struct):
+    run: str
+    action: Literal["pause", "stop", "note"]
+    words: str = ""
+
+
+class _Question(msgspec.Struct):
+    run: str
+    seat: str
+    message: str
+    scene: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
+
+
+def routes(shelf: Shelf, booth: Booth) -> Starlette:
+    def act(asked: _Act) -> dict[str, str]:
+        done = shelf.find(asked.run).ask(asked.action, asked.words)
+        later = "" if done.signed else " It will be signed when the run is resumed or stopped."
+        return {"said": f"Recorded a {done.action} by {done.who}.{later}"}
+
+    def listen(asked: _Question) -> dict[str, str]:
+        run = shelf.find(asked.run)
+        with run.opened() as (record, course):
+            listener = frozen(run.folder, record, course, asked.seat)
+        return {"answer": views.answer(booth.ask(listener, asked.message, asked.scene))}
+
+    return Starlette(
+        routes=[
+            Route("/", lambda _: HTMLResponse(views.page())),
+            Route("/runs", _answering(_Listing, lambda asked: views.listing(shelf, check=asked.check))),
+            Route("/run", _answering(views.Wanted, lambda wanted: views.run(shelf, wanted))),
+            Route("/act", _answering(_Act, act), methods=["POST"]),
+            Route("/listen", _answering(_Question, listen), methods=["POST"]),
+        ]
+    )
+
+
+def _answering(form: type[T], work: Callable[[T], Any]) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        try:
+            if request.method == "POST":
+                asked = msgspec.json.decode(await request.body(), type=form)
+            else:
+                asked = msgspec.convert(dict(request.query_params), form, strict=False)
+        except (ValueError, RecursionError) as error:
+            return _json({"problem": f"The request cannot be understood: {error}. Check the address."}, 400)
+        try:
+            return _json(await run_in_threadpool(work, asked))
+        except BadInput as error:
+            return _json({"problem": str(error)})
+        except Exception as error:  # a user's world may raise anything, and a live folder may hold anything
+            return _json({"problem": f"This cannot be shown: {describe(error)}."}, 500)
+
+    return endpoint
+
+
+def _json(value: Any, status: int = 200) -> Response:
+    if "problem" in value:  # a path may hold bytes that are not text
+        value = {"problem": value["problem"].encode(errors="replace").decode()}
+    return Response(msgspec.json.encode(value), status, media_type="application/json")

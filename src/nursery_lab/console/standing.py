@@ -1,0 +1,63 @@
+"""Whether a folder is being written, and what the verifier made of it. Nothing here counts as a reading."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from nursery_lab.evidence.layout import BLOBS, DATABASE
+from nursery_lab.evidence.opening import _being_written
+from nursery_lab.evidence.results import Verification
+from nursery_lab.records.study_verification import is_study, verify_log
+from nursery_lab.records.verification import verify_run
+
+State = Literal["playing", "unchecked", "faulty", "unsealed", "sealed"]
+Stamp = tuple[tuple[int, int, int] | None, ...]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """It holds for as long as the folder's files keep their `stamp`."""
+
+    state: State
+    stamp: Stamp = ()
+    verification: Verification | None = None
+    study: bool = False
+
+
+def glance(folder: Path, before: Standing) -> Standing:
+    """Asking for a writer takes the folder's lock for an instant, so that is done only where there may be one."""
+    stamp = _stamp(folder)
+    if stamp == before.stamp and before.state != "playing":
+        return before
+    playing = stamp[1] is not None and _has_writer(folder)
+    study = before.study if playing and before.state == "playing" else is_study(folder)
+    return Standing("playing" if playing else "unchecked", stamp, study=study)
+
+
+def checked(folder: Path, before: Standing) -> Standing:
+    """A folder that changes under the verifier stays unchecked. Of a study, this checks its own log alone."""
+    now = glance(folder, before)
+    if now.state != "unchecked":
+        return now
+    found = verify_log(folder)[0] if now.study else verify_run(folder, allow_unsealed=True)
+    if _stamp(folder) != now.stamp:
+        return glance(folder, now)
+    return Standing("faulty" if not found.ok else "sealed" if found.sealed else "unsealed", now.stamp, found, now.study)
+
+
+def _stamp(folder: Path) -> Stamp:
+    def of(name: str) -> tuple[int, int, int] | None:
+        try:
+            found = (folder / name).lstat()
+        except OSError:
+            return None
+        return found.st_ino, found.st_size, found.st_mtime_ns
+
+    return of(DATABASE), of(f"{DATABASE}-wal"), of(BLOBS)
+
+
+def _has_writer(folder: Path) -> bool:
+    try:
+        return _being_written(folder)
+    except OSError:  # it has just been moved
+        return False
