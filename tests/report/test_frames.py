@@ -1,10 +1,13 @@
 import numpy as np
 import polars as pl
 import pytest
+from model_rig import model_server
 from polars.testing import assert_frame_equal
 from rig import ROOT, entries, planted, small_run, tamper
+from terminal_rig import saying, terminal_run
 
 from nursery_lab import BadInput, open_run
+from nursery_lab.lab.exporting import export
 from nursery_lab.report import frames_table
 
 KEY = ["round", "lane", "episode"]
@@ -163,3 +166,13 @@ def test_evidence_that_changed_after_it_was_opened_gives_no_table(copy):
     tamper(copy, "UPDATE entries SET data = x'00' WHERE log = 'channel' AND seq = 3")
     with pytest.raises(BadInput, match="The verifier found a fault at channel entry 3"):
         run.table("messages")
+
+
+def test_prose_is_exported_as_text_that_a_spreadsheet_will_not_run(tmp_path):
+    with model_server(saying({("writer", 1, "message"): "=1+1, café"})) as server:
+        run = terminal_run(tmp_path / "run", server, rounds=1)
+    first = run.table("messages").row(0, named=True)
+    assert (first["sent_text"], first["delivered_text"]) == ("=1+1, café", "=1+1, café")
+    assert (first["sent"], first["delivered"]) == (None, None)
+    export(run.folder, tmp_path / "out", form="csv", tables=["messages"])
+    assert pl.read_csv(tmp_path / "out" / "messages.csv")["sent_text"][0] == "'=1+1, café"

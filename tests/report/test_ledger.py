@@ -2,6 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from contact_rig import converse, reciting, send
 from rig import planted, small_run
 
 from nursery_lab import BadInput, Claim, Term
@@ -100,3 +101,16 @@ def test_a_world_with_no_catalogue_has_only_the_native_layer(tmp_path):
 def test_the_ledger_of_an_aborted_run_says_so_first(tmp_path):
     run = small_run(tmp_path, {"learner.b.kind": planted("Boastful")})
     assert next(in_columns(asked(run))).startswith("The run is aborted: learner b made a claim")
+
+
+@pytest.mark.parametrize("closing_test", [False, True])
+def test_a_ledger_in_an_alphabet_shows_its_glyphs_and_finds_a_term_by_them(tmp_path, closing_test):
+    a, b = reciting(send("▲◆", lexicon={"▲◆": "hello", "○": "danger"})), reciting(send("▼"))
+    run, _ = converse(tmp_path, a, b, 1, {"world.closing_test": closing_test, "schedule.test_episodes": 0})
+    found = asked(run, term="▲ ◆")
+    assert {line.claim.gloss for line in found.lines} == {"hello"}
+    (final,) = (row for row in in_columns(found) if row.startswith("final"))
+    assert final.startswith("final: ▲ ◆ (S01 S03), speaking")
+    assert '"hello"' in final
+    assert set(run.table("lexicons")["form"]) == {"▲ ◆", "○"}
+    assert run.table("messages")["sent_text"].to_list() == ["▲ ◆", "▼"]

@@ -49,14 +49,15 @@ def export(
     out = out or folder / "export"
     with verified(folder) as (record, verification):
         result = analyse(record, verification).result
-        files, skipped = [], {}
+        files, skipped = [], dict[str, str]()
         for name in dict.fromkeys(tables or frames.NAMES):
             try:
                 files += files_for(name, frames.table(name, record, lambda: result, phases), form)
             except DoesNotApply as absent:
                 if tables:
                     raise
-                skipped |= {} if name in frames.OF_ONE_WORLD else {name: absent.reason}
+                if name not in frames.OF_ONE_WORLD:
+                    skipped[name] = absent.reason
         said = notices(record.manifest.readings)
         rows = publish(out, {file.name: file.write for file in files}, said)
     written = [Written(file.table_name, file.name, rows[file.name]) for file in files]

@@ -9,6 +9,7 @@ from nursery_lab.analysis.codes import usual_forms, usual_messages
 from nursery_lab.analysis.directions import speaker_of
 from nursery_lab.analysis.episodes import Episodes, played, read_probes
 from nursery_lab.analysis.families import medium_in
+from nursery_lab.analysis.spelling import spellers
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.marks import mark_name
 from nursery_lab.core.objects import Catalogue
@@ -105,12 +106,16 @@ def code(record: Record) -> Table:
     }
     if medium := medium_in(record):
         columns = {**columns, "sign": pl.String, "form": pl.String}
+    if spell := spellers(record).get("talk"):
+        columns = {**columns, "text": pl.String}
     forms = {speaker_of(way): usual_forms(some) for way, some in ways.items() if medium}
 
     def parts() -> Iterator[pl.DataFrame]:
         for speaker, said in codes.items():
             meanings = catalogue.objects.codes[list(said)]
             cells = {"object": list(said), "meaning": meanings, "message": np.array(list(said.values()))}
+            if spell:
+                cells["text"] = [spell(np.array(message)) for message in said.values()]
             if medium:
                 cells["sign"] = [mark_name(message[0]) for message in said.values()]
                 cells["form"] = [medium.text(np.array(forms[speaker][one])) for one in said]

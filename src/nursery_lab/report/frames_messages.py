@@ -1,6 +1,6 @@
 """The channel's log as tables, for any world."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from nursery_lab.analysis.families import Families, families_of
+from nursery_lab.analysis.spelling import is_prose, spellers
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.marks import mark_name
 from nursery_lab.core.play import NOTHING
@@ -55,6 +56,9 @@ def messages(record: Record, phases: Sequence[Phase]) -> Table:
     }
     if families := families_of(record):
         columns = {**columns, "form": pl.String, "sign": pl.String}
+    if spelling := spellers(record):
+        columns = {**columns, "sent_text": pl.String, "delivered_text": pl.String}
+    prose = [channel for channel in spelling if is_prose(record, channel)]
 
     def cells(said: _Said) -> int:
         return len(said.sent) * len(columns) + 2 * said.sent.size
@@ -63,6 +67,8 @@ def messages(record: Record, phases: Sequence[Phase]) -> Table:
         received = _received(record)
         for batch in batches(_said(record, phases), cells, key=lambda said: said.scene.probe):
             frame = _frame(batch, received)
+            if spelling:
+                frame = _with_text(frame, batch, spelling, prose)
             yield frame.with_columns(_named(batch, families)) if families else frame
 
     return Table(columns, parts)
@@ -128,6 +134,22 @@ def _frame(batch: Sequence[_Said], received: bytearray) -> pl.DataFrame:
         delivered=pl.when("received").then(_lists([said.passed_on for said in batch])),
         edit_position=detail("position"),
         donor_episode=detail("donor"),
+    )
+
+
+def _with_text(
+    frame: pl.DataFrame, batch: Sequence[_Said], spelling: Mapping[str, Callable[[Array], str]], prose: Sequence[str]
+) -> pl.DataFrame:
+    """Prose has no marks, so its text stands in place of its bytes."""
+
+    def texts(part: Callable[[_Said], Array]) -> pl.Series:
+        each = ((spelling.get(str(said.message.channel)), part(said)) for said in batch)
+        return pl.Series([spell(row) if spell else None for spell, rows in each for row in rows], dtype=pl.String)
+
+    return frame.with_columns(
+        pl.when(~pl.col("channel").is_in(prose)).then(pl.col("sent", "delivered")),
+        sent_text=texts(lambda said: said.sent),
+        delivered_text=pl.when("received").then(texts(lambda said: said.passed_on)),
     )
 
 

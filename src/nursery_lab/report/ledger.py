@@ -50,7 +50,7 @@ def ledgers(
 def as_json(found: Ledgers) -> dict[str, Any]:
     def hypothesis(line: Line) -> dict[str, Any]:
         if found.layer == "audit":
-            return {"senses": line.senses} | ({"gloss": line.claim.gloss or None} if line.form else {})
+            return {"senses": line.senses} | ({"gloss": line.claim.gloss or None} if line.shape else {})
         return {"weights": line.claim.weights.astype(float).tolist(), "gloss": line.claim.gloss or None}
 
     return {
@@ -73,6 +73,8 @@ def _about(text: str, lines: Sequence[Line]) -> list[Line]:
     """Marks with no position stand for those marks at every position."""
     if named := [line for line in lines if line.form and term_name(line.claim.term).lower() == text.strip().lower()]:
         return named
+    if shown := [line for line in lines if line.glyphs and line.glyphs.replace(" ", "") == "".join(text.split())]:
+        return shown
     wanted = _term(text)
     alike = [line for line in lines if wanted and line.claim.term.marks == wanted.marks]
     if found := [line for line in alike if wanted and wanted.position in (None, line.claim.term.position)]:

@@ -33,17 +33,18 @@ def _row(line: Line, layer: str) -> tuple[str, str, str]:
     first, last = claim.rounds
     rounds = f"round {first}" if first == last else f"rounds {first}-{last}"
     shows_form = line.entry.final or claim.event == "first_use"
+    term = f"{line.glyphs} ({term_name(claim.term)})" if line.glyphs else term_name(claim.term)
     return (
-        f"{when}: {term_name(claim.term)}, {claim.use}" + (f" {line.form}" if line.form and shows_form else ""),
+        f"{when}: {term}, {claim.use}" + (f" {line.form}" if line.form and shows_form else ""),
         f"{claim.event.replace('_', ' ')}: {_audit(line) if layer == 'audit' else _native(line)}",
         f"{_count(claim.support)} for, {_count(claim.against)} against, {rounds}, confidence {claim.confidence:.2f}",
     )
 
 
 def _audit(line: Line) -> str:
-    """A sign's gloss tells where it came from, which the weights cannot."""
+    """The gloss tells what weights cannot: where a sign came from, or a glyph's meaning in words."""
     meaning = ", ".join(map(str, line.senses)) or ("no clear meaning" if line.claim.term.marks else "the base rates")
-    return f'{meaning} "{line.claim.gloss}"' if line.form and line.claim.gloss else meaning
+    return f'{meaning} "{line.claim.gloss}"' if line.shape and line.claim.gloss else meaning
 
 
 def _native(line: Line) -> str:

@@ -6,10 +6,9 @@ from typing import Any
 
 import msgspec
 
-from nursery_lab.channel.alphabet import AlphabetOptions
+from nursery_lab.analysis.spelling import alphabet_in
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.lexicon import Claim
-from nursery_lab.core.options import parse
 from nursery_lab.core.text import as_text
 from nursery_lab.models.replies import read_reply
 from nursery_lab.models.requests import Tool
@@ -74,10 +73,8 @@ class _Attempt(msgspec.Struct):
 
 def read_conversation(record: Record) -> Conversation | None:
     """That of the first episode in the first lane, where a run has more."""
-    table = dict(record.manifest.experiment["channel"])
-    if table.pop("carrier") != "alphabet":
+    if (channel := alphabet_in(record)) is None:
         return None
-    channel = parse(AlphabetOptions, table, "channel")
     scene = record.first(WORLD_LOG, kind="scene", phase="training", lane=0)
     heard = opening = _written(scene.arrays()["opening"][0].tolist(), channel.alphabet) if scene else ""
     turns: dict[tuple[int | None, int | None], Turn] = {}
