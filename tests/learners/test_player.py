@@ -2,11 +2,16 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+import safetensors.numpy
 from rig import entries, planted, small_run
 
 import nursery_lab
+from nursery_lab.lab.api import prepare
+from nursery_lab.lab.running import play
 from nursery_lab.learners.perceptron import Perceptron
 from nursery_lab.learners.player.decision import decide
+from nursery_lab.learners.player.size import weights
+from nursery_lab.records.record import open_record
 
 
 @pytest.mark.parametrize("points", [False, True])
@@ -52,3 +57,20 @@ def test_it_can_end_a_message_early_but_never_too_early(tmp_path):
     assert small_run(tmp_path, settings | {"schedule.batch": 64}).result.refusals == {}
     lengths = np.concatenate([(one.array() >= 0).sum(1) for one in entries(tmp_path, "channel", kind="message")])
     assert set(lengths) == {1, 2, 3}
+
+
+def test_a_channel_too_wide_for_a_snapshot_is_refused_before_the_run(tmp_path):
+    wide = {"channel.symbols": 1024, "channel.length": 32, "world.deadline": 4, "isolation": "inline"}
+    with pytest.raises(nursery_lab.BadInput, match=r"32 marks from 1,024, .* Lower channel\.symbols"):
+        nursery_lab.run("negotiation", out=tmp_path / "run", settings=wide)
+    assert not (tmp_path / "run").exists()
+
+
+def test_the_weights_that_are_foreseen_are_nearly_those_that_a_snapshot_holds(tmp_path):
+    short = {"schedule.rounds": 1, "schedule.batch": 8, "schedule.test_episodes": 0, "isolation": "inline"}
+    experiment, _ = prepare("negotiation", None, 1, {"channel.symbols": 256, "channel.length": 4, **short})
+    play(experiment, tmp_path, lambda _: None)
+    with open_record(tmp_path) as record:
+        state = safetensors.numpy.load(record.snapshots(1)["a"])
+    held = sum(part.size for name, part in state.items() if name.endswith("/weights"))
+    assert weights(experiment.setup("a"), 32) == pytest.approx(held, rel=0.02)

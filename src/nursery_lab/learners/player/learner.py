@@ -16,6 +16,7 @@ from nursery_lab.learners.perceptron import Perceptron, one_hot
 from nursery_lab.learners.player.decision import Decision, decide
 from nursery_lab.learners.player.notebook import Notebook
 from nursery_lab.learners.player.plasticity import PlasticityOptions, declared, plasticity
+from nursery_lab.learners.player.size import check_size
 from nursery_lab.learners.player.trace import Trace
 
 
@@ -43,6 +44,7 @@ class Player(Learner):
                 raise BadInput(f"In this game the neural learner needs tokens that may repeat, and {name} has others.")
         if setup.test_script or not any(step.verb == "settle" for step in setup.script):
             raise BadInput("The neural learner needs a game with rewards. Choose another learner.kind.")
+        check_size(setup, options.hidden)
         self.networks: dict[str, Perceptron] = {}
         self.notebook = Notebook(setup)
         self._begin_round(0)
