@@ -178,3 +178,10 @@ def test_the_command_exits_2_on_bad_input():
     done = nursery("hygiene-test", "--set=world.candidate=3")
     assert (done.returncode, done.stdout) == (2, "")
     assert "Did you mean candidates?" in done.stderr
+
+
+@pytest.mark.parametrize("preset", ["closed-door", "joint", "drift", "partners", "llm"])
+def test_a_world_is_audited_whoever_is_to_play_in_it(preset):
+    found = audit(preset, episodes=500)
+    assert found.leaks == ()
+    assert [(bound.phase, bound.scored > 200) for bound in found.bounds] == [("training", True), ("tests", True)]

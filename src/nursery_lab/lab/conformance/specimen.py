@@ -24,7 +24,10 @@ _SHORT = {
     "schedule.snapshot_every": 6,
     "schedule.batch": 33,  # odd, so that one lane's turns are smaller than `Setup.episodes`
     "schedule.test_episodes": 40,  # more than any turn of training
-    **{f"schedule.{key}": None for key in ("probes", "replace_every", "replace_until", "pace_seconds")},
+    "schedule.partners": 1,
+    "schedule.newcomer": "fresh",
+    **{f"schedule.{key}": None for key in ("probes", "replace_every", "replace_until", "evaluate_every")},
+    "schedule.pace_seconds": None,
 }
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from nursery_lab.core import seeds
 from nursery_lab.core.causes import describe
 from nursery_lab.core.errors import BadInput
-from nursery_lab.lab.experiment import Experiment, build_experiment
+from nursery_lab.lab.experiment import Experiment
 from nursery_lab.lab.hygiene.cues import Choices, read_cues
 from nursery_lab.lab.hygiene.guessing import bound_advantage
 from nursery_lab.lab.hygiene.inventory import Part, list_fields, take_apart
@@ -47,7 +47,7 @@ def audit(
 
 
 def _audit(given: Settings, episodes: int, margin: float) -> Hygiene:
-    built = build_experiment(given.values, given.open)
+    built = with_stand_ins(given.values, given.open, fumbles=False)
     options = built.schedule.options
     short = rescheduled(given, rounds=6, batch=min(options.batch, 64), test_episodes=min(options.test_episodes, 4))
     # A seed such as 1 cannot be told from any other 1. This one has seven digits, and is exact in a float32.

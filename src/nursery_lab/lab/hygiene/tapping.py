@@ -10,6 +10,7 @@ from nursery_lab.core import frames
 from nursery_lab.core.arrays import pack, unpack
 from nursery_lab.core.errors import Aborted
 from nursery_lab.core.options import File, Opener
+from nursery_lab.engine.roster import RosterOptions
 from nursery_lab.lab.experiment import Experiment, build_experiment
 from nursery_lab.lab.hygiene import stand_in
 from nursery_lab.lab.running import play
@@ -18,6 +19,8 @@ from nursery_lab.records.record import open_record
 from nursery_lab.seats.inline import InlineSeat
 
 _STAND_IN = Path(stand_in.__file__)
+# Who plays, from which snapshot and how fast: none of it changes what a world shows.
+_OF_THE_LEARNERS = {*RosterOptions.model_fields, "evaluate_every", "pace_seconds"} - {"rounds"}
 
 
 class Tap:
@@ -47,10 +50,11 @@ def with_stand_ins(values: Mapping[str, Any], opener: Opener, *, fumbles: bool) 
     def opened(key: str, path: str) -> File:
         return File(_STAND_IN.name, _STAND_IN.read_bytes()) if key == "learner.kind" else opener(key, path)
 
+    kept = {key: value for key, value in values.items() if key not in ("parent", "parents")}
+    if isinstance(schedule := kept.get("schedule"), dict):
+        kept["schedule"] = {key: value for key, value in schedule.items() if key not in _OF_THE_LEARNERS}
     learner = {"kind": f"{_STAND_IN.name}:StandIn", "fumbles": fumbles}
-    return build_experiment(
-        {**values, "learner": learner, "isolation": "inline", "anchor": {}, "replay": False}, opened
-    )
+    return build_experiment({**kept, "learner": learner, "isolation": "inline", "anchor": {}, "replay": False}, opened)
 
 
 def rescheduled(settings: Settings, **schedule: int) -> Settings:
