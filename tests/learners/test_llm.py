@@ -11,6 +11,8 @@ from model_rig import Call, Raw, Say, model_server, prompt_tokens, reply_body
 from rig import entries, nursery, planted
 
 import nursery_lab
+from nursery_lab.lab.replaying import replay
+from nursery_lab.lab.verifying import verify
 from nursery_lab.learners.llm import actions, contract
 from nursery_lab.records.record import open_record
 
@@ -260,3 +262,15 @@ def test_half_a_character_costs_one_retry_and_not_the_run(tmp_path):
     with model_server(spoiling(lambda request: Call(competent(request).arguments | {"inferred": "\ud800"}))) as server:
         result = llm_run(tmp_path, server).result
     assert (result.disposition, len(server.requests), result.models["a"].lost) == ("valid", 5, 0)
+
+
+def test_a_warm_model_is_cooled_for_its_tests_and_the_run_verifies_and_replays(tmp_path):
+    tests = {"schedule.probes": ["seen"], "schedule.test_episodes": 4}
+    with model_server(competent) as server:
+        result = llm_run(tmp_path, server, {"learner.temperature": 0.7, **tests}).result
+    assert (result.disposition, result.reason) == ("valid", None)
+    temperatures = [request.json["temperature"] for request in server.requests]
+    assert (temperatures[:4], set(temperatures[4:])) == ([0.7] * 4, {0})
+    assert verify(tmp_path).ok
+    again = replay(tmp_path, lambda _: None)
+    assert (again.ok, again.entries > 0) == (True, True)
