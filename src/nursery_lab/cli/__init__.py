@@ -12,6 +12,7 @@ from nursery_lab.cli import (
     conformance,
     hygiene,
     measure,
+    notebook,
     people,
     play,
     prove,
@@ -44,7 +45,8 @@ app.command("verify")(check.verify)
 app.command("prove")(prove.prove)
 app.command("anchor")(anchor.anchor)
 app.command("study")(study.study)
-app.command("notebook")(study.notebook)
+app.command("notebook")(notebook.notebook)
+app.command("manifest")(notebook.manifest)
 app.command("qualify")(qualify.qualify)
 app.command("measure")(measure.measure)
 app.command("calibrate")(calibrate.calibrate)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def verify(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run, a study, or a file from `nursery prove`.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run, a study, a manifest or a proof.")],
     key: Annotated[str | None, typer.Option(metavar="VKEY", help="The operator's verifier key.")] = None,
     checkpoint: Annotated[Path | None, typer.Option(metavar="FILE", help="A checkpoint that you kept.")] = None,
     rpc: Annotated[str | None, typer.Option(metavar="URL", help="A node of the chain that holds the anchors.")] = None,
@@ -40,14 +40,16 @@ def verify(
         say("\n".join(what_it_proves(found, "OK: this proof")))
     else:
         runs = f" and {found.runs:,} runs" if found.runs else ""
+        runs = runs if found.studies is None else f", {found.studies:,} studies{runs}"
         say(f"OK: {found.entries:,} entries{runs}, {'sealed' if found.sealed else 'not sealed'}.")
-    say(f"{'Run' if found.runs is None else 'Study'} {found.origin}, signed by {found.key}")
+    subject = "Run" if found.runs is None else "Study" if found.studies is None else "Manifest"
+    say(f"{subject} {found.origin}, signed by {found.key}")
     say(f"Trust: {found.trust}.")
     say("\n".join(found.shows))
 
 
 def what_it_proves(found: "Verification", subject: str) -> list[str]:
-    from nursery_lab.lab.proving import describe
+    from nursery_lab.lab.disclosures import describe
 
     first, last = found.checkpoints[0], found.checkpoints[-1]
     if not found.disclosed:

@@ -15,7 +15,7 @@ from nursery_lab.evidence.walk import Rules, Walk
 class _Manifest(msgspec.Struct):
     kind: Literal["manifest"]
     format: int
-    subject: Literal["run", "study"]
+    subject: Literal["run", "study", "studies"]
     origin: str
     key: str
 

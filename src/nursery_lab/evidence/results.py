@@ -58,7 +58,7 @@ class Verification(msgspec.Struct, frozen=True):
     trust: the strongest thing from outside that it held against. `shows` says what each such thing establishes.
     checkpoints: the size of a folder's last checkpoint, or of those in a proof.
     unsigned, unkept, unanchored: what follows the last checkpoint, the kept one, and the last confirmed anchor.
-    runs: for a study, the run folders that its log vouches for.
+    runs: for a study, the run folders that its log vouches for. studies: for a manifest, those that it holds.
     """
 
     ok: bool
@@ -78,3 +78,4 @@ class Verification(msgspec.Struct, frozen=True):
     anchors: list[Anchor] = []
     disclosed: list[Disclosed] = []
     runs: int | None = None
+    studies: int | None = None

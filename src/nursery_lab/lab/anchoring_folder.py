@@ -16,7 +16,7 @@ from nursery_lab.evidence.reader import Unreadable, read
 from nursery_lab.evidence.trust import Outside
 from nursery_lab.lab.anchoring_options import AnchorOptions
 from nursery_lab.lab.anchoring_setup import Publisher, set_up
-from nursery_lab.records.study_verification import verify_folder
+from nursery_lab.records.folders import verify_folder
 
 
 class Anchored(msgspec.Struct, frozen=True):

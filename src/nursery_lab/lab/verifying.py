@@ -11,7 +11,7 @@ from nursery_lab.evidence.notes import BadNote, VerifierKey, saved_note
 from nursery_lab.evidence.proofs import verify_proof
 from nursery_lab.evidence.results import Verification
 from nursery_lab.evidence.trust import Outside
-from nursery_lab.records.study_verification import verify_folder
+from nursery_lab.records.folders import verify_folder
 
 
 def verify(

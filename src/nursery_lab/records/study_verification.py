@@ -13,7 +13,6 @@ from nursery_lab.evidence.limits import Budget
 from nursery_lab.evidence.reader import read
 from nursery_lab.evidence.results import Problem, Verification, one_line
 from nursery_lab.evidence.trust import Outside
-from nursery_lab.records.protocol import Protocol
 from nursery_lab.records.study_log import StudyLog
 from nursery_lab.records.study_runs import additions, check_run, list_runs, vouched
 
@@ -24,20 +23,17 @@ class _Subject(msgspec.Struct):
     subject: str
 
 
-def is_study(folder: Path) -> bool:
+def subject_of(folder: Path) -> str | None:
     """What the folder claims to be."""
     try:
         with read(folder, Budget()) as reader:
-            return msgspec.json.decode(reader.body(RUN_LOG, 0) or b"", type=_Subject).subject == "study"
+            return msgspec.json.decode(reader.body(RUN_LOG, 0) or b"", type=_Subject).subject
     except (Fault, ValueError, RecursionError):
-        return False
+        return None
 
 
-def verify_folder(folder: Path, outside: Outside, *, allow_unsealed: bool = False) -> Verification:
-    """A run or a study."""
-    if is_study(folder):
-        return verify_study(folder, outside, allow_unsealed=allow_unsealed)[0]
-    return verifier.verify(folder, Protocol(), outside, allow_unsealed=allow_unsealed)
+def is_study(folder: Path) -> bool:
+    return subject_of(folder) == "study"
 
 
 def verify_log(folder: Path) -> tuple[Verification, StudyLog]:
