@@ -13,7 +13,7 @@ from rig import entries, nursery, planted
 import nursery_lab
 from nursery_lab.lab.replaying import replay
 from nursery_lab.lab.verifying import verify
-from nursery_lab.learners.llm import actions, contract
+from nursery_lab.learners.llm import actions, contract, faults
 from nursery_lab.records.record import open_record
 
 GOOD = {"symbols": ["S03"], "features": [], "confidence": 0.5}
@@ -81,7 +81,7 @@ def test_the_prompt_asks_for_just_what_the_schema_takes_and_never_for_an_id(verb
     assert asked == list(tool.schema["properties"])
     assert not {"id", "turn", "sender"} & set(asked)
     validate(actions.largest(tool.schema), tool.schema)
-    assert actions.fault_in(actions.largest(tool.schema), tool) is None
+    assert faults.fault_in(actions.largest(tool.schema), tool) is None
 
 
 def _two_calls(request):

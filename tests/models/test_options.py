@@ -85,7 +85,10 @@ def test_a_profiles_key_goes_only_to_its_own_host(url, variable):
     assert resolve({"profile": "p.toml", "base_url": url}, lambda _: FILE).get("api_key_env") == variable
 
 
-@pytest.mark.parametrize(("content", "words"), [(b"\xff", "not valid TOML"), (b"modle = 1", "Did you mean model")])
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [(b"\xff", "not UTF-8"), (b"model = m", "not valid TOML"), (b"modle = 1", "Did you mean model")],
+)
 def test_a_bad_profile_is_named(content, words):
     with pytest.raises(BadInput, match=f"p.toml.*{words}"):
         resolve({"profile": "p.toml"}, lambda _: content)
@@ -98,3 +101,8 @@ def test_the_manual_has_every_setting_and_each_profiles_source():
     for name, field in ServerOptions.model_fields.items():
         assert f"`{name}`" in manual
         assert field.description
+
+
+def test_a_profile_may_be_saved_as_a_windows_shell_does():
+    saved = FILE.decode().replace("\n", "\r\n").encode("utf-16")
+    assert resolve({"profile": "p.toml"}, lambda _: saved) == resolve({"profile": "p.toml"}, lambda _: FILE)

@@ -1,16 +1,16 @@
 """The command that publishes a checkpoint's hash."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from nursery_lab.cli.arguments import RunFolder
 from nursery_lab.cli.output import AsJson, say, say_json
 from nursery_lab.core.errors import BadInput
 
 
 def anchor(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
+    folder: RunFolder,
     rpc: Annotated[str | None, typer.Option(metavar="URL", help="A node of Base or another EVM chain.")] = None,
     tsa: Annotated[str | None, typer.Option(metavar="URL", help="An RFC 3161 timestamp authority.")] = None,
     chain_id: Annotated[int | None, typer.Option(metavar="N", help="Pay on no chain but this one.")] = None,

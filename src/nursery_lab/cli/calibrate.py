@@ -1,12 +1,12 @@
 """The command that tests the lab itself."""
 
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nursery_lab.cli.output import AsJson, complain, say, say_json
+from nursery_lab.cli.cases import try_each
+from nursery_lab.cli.output import AsJson
 
 
 def calibrate(
@@ -16,15 +16,5 @@ def calibrate(
 ) -> None:
     """Play pairs whose truth is known, and check that each gets its known result."""
     from nursery_lab.lab import calibration
-    from nursery_lab.lab.running import choose_folder
 
-    pairs = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for pair in calibration.calibrate(choose_folder(out or Path(scratch), ""), seed):
-            pairs.append(pair)
-            line = f"{'ok' if pair.ok else 'WRONG':<6}{pair.name:<33}{pair.observed}"
-            (complain if as_json else say)(line if pair.ok else f"{line} (expected {pair.expected})")
-    ok = all(pair.ok for pair in pairs)
-    if as_json:
-        say_json({"ok": ok, "pairs": pairs})
-    raise typer.Exit(0 if ok else 1)
+    try_each(lambda folder: calibration.calibrate(folder, seed), out, "pairs", as_json)

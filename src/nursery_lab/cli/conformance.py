@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from nursery_lab.cli.arguments import Overrides, by_key
 from nursery_lab.cli.output import AsJson, say, say_json
 
 
@@ -13,19 +14,14 @@ def check(
     subject: Annotated[Literal["world", "carrier", "learner"], typer.Argument(help="What is checked.")],
     kind: Annotated[str, typer.Argument(help="Such as file.py:Class.")],
     experiment: Annotated[str, typer.Option(help="Where it is tried: a TOML file, or a preset's name.")] = "shapes",
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Overrides one setting; repeatable."),
-    ] = None,
+    settings: Overrides = None,
     as_json: AsJson = False,
 ) -> None:
     """Check your own world, carrier or learner against its contract."""
     import nursery_lab
-    from nursery_lab.lab.settings import parse_override
 
-    overrides = dict(map(parse_override, settings or []))
     with redirect_stdout(sys.stderr):  # a user's own code may print
-        found = getattr(nursery_lab, f"check_{subject}")(kind, settings=overrides, experiment=experiment)
+        found = getattr(nursery_lab, f"check_{subject}")(kind, settings=by_key(settings), experiment=experiment)
     if as_json:
         say_json(found)
     else:

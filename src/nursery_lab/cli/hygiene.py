@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nursery_lab.cli.arguments import ExperimentName, Overrides, Seed, by_key
 from nursery_lab.cli.output import AsJson, say, say_json
 
 if TYPE_CHECKING:
@@ -21,22 +22,17 @@ _ENDINGS = {
 
 
 def hygiene_test(
-    experiment: Annotated[str, typer.Argument(help="A TOML file, or a preset's name.")] = "shapes",
-    seed: Annotated[int | None, typer.Option(help="Overrides the experiment's seed.")] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Overrides one setting; repeatable."),
-    ] = None,
+    experiment: ExperimentName = "shapes",
+    seed: Seed = None,
+    settings: Overrides = None,
     episodes: Annotated[int | None, typer.Option(min=1, help="Episodes for each probe. Default: 20,000.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Check that neither language nor the answer reaches a learner with its observations."""
     from nursery_lab.lab.hygiene.audit import EPISODES, audit
-    from nursery_lab.lab.settings import parse_override
 
-    overrides = dict(map(parse_override, settings or []))
     with redirect_stdout(sys.stderr):  # a user's own world may print
-        found = audit(experiment, seed=seed, settings=overrides, episodes=episodes or EPISODES)
+        found = audit(experiment, seed=seed, settings=by_key(settings), episodes=episodes or EPISODES)
     if as_json:
         say_json(found)
     else:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nursery_lab.cli.arguments import ExperimentName, Overrides, RunFolder, Seed, by_key
 from nursery_lab.cli.output import AsJson, complain, say, say_json
 from nursery_lab.cli.people import WAIT_SECONDS, Wait, Who, Why
 from nursery_lab.cli.study import Scheduler, Workers, see_through
@@ -15,19 +16,15 @@ from nursery_lab.core.errors import BadInput
 if TYPE_CHECKING:
     from nursery_lab.lab.stored import Run
 
-RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
 AnyFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder, or a study's.")]
 Turns = Annotated[int | None, typer.Option(min=1, metavar="N", help="Play N more rounds, then pause with status 0.")]
 
 
 def run(
-    experiment: Annotated[str, typer.Argument(help="A TOML file, or a preset's name.")] = "shapes",
+    experiment: ExperimentName = "shapes",
     out: Annotated[Path | None, typer.Option(help="A new folder for the run. Default: under runs/.")] = None,
-    seed: Annotated[int | None, typer.Option(help="Overrides the experiment's seed.")] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Overrides one setting; repeatable."),
-    ] = None,
+    seed: Seed = None,
+    settings: Overrides = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate the model calls, tokens and cost.")] = False,
     turns: Turns = None,
     as_json: AsJson = False,
@@ -36,10 +33,9 @@ def run(
     from nursery_lab.cli.progress import attended
     from nursery_lab.lab.api import carry_out, prepare
     from nursery_lab.lab.estimating import estimate
-    from nursery_lab.lab.settings import parse_override
 
     with redirect_stdout(sys.stderr):  # a user's own world may print
-        built, folder = prepare(experiment, out, seed, dict(map(parse_override, settings or [])))
+        built, folder = prepare(experiment, out, seed, by_key(settings))
     for note in built.world.catalogue.objects.notes if built.world.catalogue else ():
         complain(note)
     if dry_run:
@@ -98,6 +94,7 @@ def replay(
     from nursery_lab.cli.progress import attended
     from nursery_lab.lab import control, replaying, reporting
 
+    reporting.check_page(page)
     with attended() as watch:
         found = replaying.replay(folder, watch, from_round=from_round, solo=solo, trust_code=trust_code)
     if page:

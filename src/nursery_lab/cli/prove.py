@@ -1,14 +1,15 @@
 """The commands that make proofs, and that put the verifier to the test."""
 
 import sys
-import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from nursery_lab.cli.arguments import RunFolder
+from nursery_lab.cli.cases import try_each
 from nursery_lab.cli.check import what_it_proves
-from nursery_lab.cli.output import AsJson, complain, say, say_json
+from nursery_lab.cli.output import AsJson, complain
 from nursery_lab.cli.people import WAIT_SECONDS, Wait, Who, Why
 from nursery_lab.core.errors import BadInput
 
@@ -16,7 +17,7 @@ _Text = str | None
 
 
 def prove(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")],
+    folder: RunFolder,
     seat: Annotated[_Text, typer.Option(help="With --round: this seat's ledger entries of that round.")] = None,
     round_: Annotated[int | None, typer.Option("--round", metavar="N", help="A round, counted from 0.")] = None,
     log: Annotated[_Text, typer.Option(help="With --seq or --round: entries of this log.")] = None,
@@ -64,16 +65,6 @@ def tamper_test(
     as_json: AsJson = False,
 ) -> None:
     """Play a small run, tamper with it in every known way, and check that the verifier catches each (E00)."""
-    from nursery_lab.lab.running import choose_folder
     from nursery_lab.lab.tampering import try_cases
 
-    cases = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for case in try_cases(choose_folder(out or Path(scratch), "")):
-            cases.append(case)
-            line = f"{'ok' if case.ok else 'WRONG':<6}{case.name:<28}{case.observed}"
-            (complain if as_json else say)(line if case.ok else f"{line} (expected {case.expected})")
-    ok = all(case.ok for case in cases)
-    if as_json:
-        say_json({"ok": ok, "cases": cases})
-    raise typer.Exit(0 if ok else 1)
+    try_each(try_cases, out, "cases", as_json)

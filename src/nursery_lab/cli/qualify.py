@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from nursery_lab.cli.arguments import by_key
 from nursery_lab.cli.output import AsJson, complain, say, say_json
 from nursery_lab.core.errors import BadInput
 
@@ -36,9 +37,10 @@ def qualify(
     """Find out whether a model and server can take part."""
     from nursery_lab.lab import qualifying
     from nursery_lab.lab.qualifying_profile import check_destination, write_profile
+    from nursery_lab.lab.settings import nested
 
     flags = {"base_url": base_url, "api": api, "api_key_env": api_key_env, "profile": profile, "strict": strict or None}
-    values = _settings(overrides or ()) | {key: value for key, value in flags.items() if value is not None}
+    values = nested(by_key(overrides)) | {key: value for key, value in flags.items() if value is not None}
     names = [{"model": name} for name in dict.fromkeys(model or ())] or [{}]
     servers = [qualifying.server_options(values | name) for name in names]
     if out and len(servers) > 1:
@@ -57,21 +59,6 @@ def qualify(
         write_profile(out, found[0])
         complain(f'Wrote {out}. To use it, give an llm learner profile = "{out.as_posix()}".')
     raise typer.Exit(0 if all(each.reached for each in found) else 1)
-
-
-def _settings(overrides: Sequence[str]) -> dict[str, Any]:
-    from nursery_lab.lab.settings import parse_override
-
-    values: dict[str, Any] = {}
-    for key, value in map(parse_override, overrides):
-        *tables, last = key.split(".")
-        place = values
-        for table in tables:
-            place = place.setdefault(table, {})
-            if not isinstance(place, dict):
-                raise BadInput(f"--set {key}: {table} is not a table. Set it once.")
-        place[last] = value
-    return values
 
 
 def _counts(counts: Mapping[str, int]) -> str:

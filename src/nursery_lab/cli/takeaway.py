@@ -8,18 +8,18 @@ from typing import Annotated
 
 import typer
 
+from nursery_lab.cli.arguments import RunFolder
 from nursery_lab.cli.output import AsJson, complain, say, say_json
 from nursery_lab.cli.people import WAIT_SECONDS, Wait, Who, Why
 
-_Folder = Annotated[Path, typer.Argument(metavar="DIR", help="A run's folder.")]
 _TABLES = (
-    "episodes, messages, corpus, negotiations, code, lexicons, transcript, objects, features, metrics, findings "
-    "or result"
+    "episodes, messages, corpus, negotiations, code, lexicons, transcript, plaintexts, objects, features, metrics, "
+    "findings or result"
 )
 
 
 def ledger(
-    folder: _Folder,
+    folder: RunFolder,
     seat: Annotated[str | None, typer.Option(metavar="NAME", help="Such as a. Default: every seat.")] = None,
     layer: Annotated[
         str | None,
@@ -33,7 +33,7 @@ def ledger(
     as_json: AsJson = False,
 ) -> None:
     """Print what a learner took each term to mean, and when."""
-    from nursery_lab.analysis.notices import notices
+    from nursery_lab.analysis.notices import run_notices
     from nursery_lab.lab.control import record_reading
     from nursery_lab.lab.stored import verified
     from nursery_lab.report import ledger as chosen
@@ -42,7 +42,7 @@ def ledger(
     record_reading(folder, "nursery ledger", who, why, wait)
     with _failing_if_unsound(as_json), verified(folder) as (record, _):
         found = chosen.ledgers(record, seat=seat, layer=layer, term=term, use=use)
-        said = notices(record.manifest.readings)
+        said = run_notices(record.manifest)
     if as_json:
         say_json(chosen.as_json(found) | ({"notices": said} if said else {}))
     else:
@@ -50,7 +50,7 @@ def ledger(
 
 
 def export(
-    folder: _Folder,
+    folder: RunFolder,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: export/ in the run's folder.")] = None,
     form: Annotated[str, typer.Option("--format", metavar="NAME", help="parquet, csv or jsonl.")] = "parquet",
     tables: Annotated[

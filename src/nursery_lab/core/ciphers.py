@@ -11,6 +11,8 @@ Protocol = Literal["plain", "convention", "ratchet", "learned"]
 Threat = Literal["outsider", "eavesdropper", "novelty"]
 
 NOTICE = "None of this is production cryptography: the messages are synthetic, and the attackers are small classifiers."
+AUDITOR = "The auditor can always read the ledgers, and a run's folder holds every message and gives every key."
+APART = "Novelty and secrecy are measured apart: a new code need not be a secret one."
 
 PAIR = ("sender", "receiver")
 PROBE = "messages"

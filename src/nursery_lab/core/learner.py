@@ -43,6 +43,11 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     key: Arrays = {}
 
 
+def step_of(turn: Turn, setup: Setup) -> Step:
+    """A frozen turn may belong to another script than training's."""
+    return (setup.test_script if turn.frozen and setup.test_script else setup.script)[turn.step]
+
+
 class Learner(ABC):
     """Subclass this and write `play`. The other methods default to those of a learner with no memory.
 

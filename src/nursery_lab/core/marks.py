@@ -10,6 +10,13 @@ from nursery_lab.core.play import NOTHING
 FIRST_FORM = 2**32
 """From here up, a number stands for a drawn or sung form, and is made from its content."""
 
+ONE_MARK = {"symbols": 1, "length": 1, "max_repeats": 1}
+"""The limits of a channel on which a whole form counts as a mark."""
+
+
+def spaced(glyphs: str) -> str:
+    return " ".join(glyphs) or "nothing"
+
 
 def mark_name(mark: int) -> str:
     if mark >= FIRST_FORM:

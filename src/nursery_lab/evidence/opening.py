@@ -67,7 +67,7 @@ def _address(folder: Path, budget: Budget, stack: ExitStack) -> str:
     if _LOG not in files:
         # A journal is what a killed `nursery anchor` leaves. Undoing it would be a write, and it holds no entry.
         return f"{address}&immutable=1" if _JOURNAL in files or _expects_log(folder / DATABASE) else address
-    if _being_written(folder):
+    if being_written(folder):
         return address
     if not files[_LOG].st_size:
         return f"{address}&immutable=1"
@@ -94,7 +94,7 @@ def _has_frames(path: Path) -> bool:
     return len(start) == _HEADER_BYTES and start.startswith(_LOG_MAGIC)
 
 
-def _being_written(folder: Path) -> bool:
+def being_written(folder: Path) -> bool:
     """A live writer shares its log's index with readers, as SQLite means it to."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:

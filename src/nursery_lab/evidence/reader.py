@@ -54,7 +54,8 @@ class Reader:
         self._streams = WeakSet[sqlite3.Cursor]()
         self.budget = budget or Budget(math.inf)
 
-    def _stream(self, query: str, *values: object) -> sqlite3.Cursor:
+    def stream(self, query: str, *values: object) -> sqlite3.Cursor:
+        """Rows as they are stored. The query is closed with the reader."""
         cursor = self._database.execute(query, values)
         self._streams.add(cursor)
         return cursor
@@ -77,7 +78,7 @@ class Reader:
         """A log's rows in order; only those whose body holds each of the given byte strings."""
         filters = " AND instr(body, ?)" * len(holding)
         query = f"SELECT seq, body, data FROM entries WHERE log = ?{filters} ORDER BY seq"
-        return map(Row._make, self._stream(query, log, *holding))
+        return map(Row._make, self.stream(query, log, *holding))
 
     def row(self, log: str, seq: int) -> Row | None:
         query = "SELECT seq, body, data FROM entries WHERE log = ? AND seq = ?"
@@ -85,7 +86,7 @@ class Reader:
         return Row._make(found) if found else None
 
     def stored(self, log: str) -> Iterator[Stored]:
-        return map(Stored._make, self._stream(f"{_STORED} ORDER BY seq", log))
+        return map(Stored._make, self.stream(f"{_STORED} ORDER BY seq", log))
 
     def body(self, log: str, seq: int) -> bytes | None:
         found = self._database.execute(f"{_STORED} AND seq = ?", (log, seq)).fetchone()
@@ -104,7 +105,7 @@ class Reader:
 
     def checkpoints(self) -> Iterator[tuple[Any, Any]]:
         query = f"SELECT size, CASE WHEN length(note) <= {MOST_NOTE_BYTES} THEN note END FROM checkpoints ORDER BY size"
-        return self._stream(query)
+        return self.stream(query)
 
     def note(self, size: int) -> str | None:
         found = self._database.execute("SELECT note FROM checkpoints WHERE size = ?", (size,)).fetchone()
@@ -112,7 +113,7 @@ class Reader:
 
     def anchors(self) -> Iterator[tuple[Any, Any, Any]]:
         """Each anchor's size, kind and receipt."""
-        return self._stream("SELECT size, kind, receipt FROM anchors ORDER BY size, rowid")
+        return self.stream("SELECT size, kind, receipt FROM anchors ORDER BY size, rowid")
 
     def check_file(self) -> None:
         """An index that disagrees with its table could show the verifier one row, and other tools another."""

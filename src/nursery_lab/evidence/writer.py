@@ -2,16 +2,19 @@
 
 import os
 import sqlite3
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from nursery_lab.evidence.durable import write_durably
 from nursery_lab.evidence.layout import BLOBS, DATABASE, RUN_LOG, TABLES, Head, Ref, Stamp, canonical, compose_body
 from nursery_lab.evidence.merkle import Tree, leaf_hash
 from nursery_lab.evidence.notes import Checkpoint, Signer
 
 _PARTIAL = "partial"
+_READER_SECONDS = 2.0
 
 
 class Writer:
@@ -79,13 +82,7 @@ class Writer:
         name = sha256(content).hexdigest()
         path = self._folder / BLOBS / name
         if not path.exists():
-            partial = path.with_name(_PARTIAL)
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(path)
-            _sync_folder(path.parent)
+            write_durably(path, content, draft=path.with_name(_PARTIAL))
         return name
 
     def commit(self) -> None:
@@ -120,16 +117,20 @@ class Writer:
         """Drop what is not committed, and fold the write-ahead log into the one file."""
         try:
             self._database.rollback()
-            self._database.execute("PRAGMA journal_mode = DELETE")
+            self._fold_log()
         except sqlite3.OperationalError:
             pass  # a full disk, or a reader still at work: the log stays beside the file, and is read with it
         finally:
             self._database.close()
 
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    def _fold_log(self) -> None:
+        """SQLite does not wait for readers here, and one that follows the run is soon done."""
+        deadline = time.monotonic() + _READER_SECONDS
+        while True:
+            try:
+                self._database.execute("PRAGMA journal_mode = DELETE")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.02)

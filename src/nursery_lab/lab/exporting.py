@@ -6,7 +6,7 @@ from typing import cast, get_args
 
 import msgspec
 
-from nursery_lab.analysis.notices import notices
+from nursery_lab.analysis.notices import run_notices
 from nursery_lab.analysis.result import Disposition, analyse
 from nursery_lab.core.errors import BadInput
 from nursery_lab.lab.stored import verified
@@ -58,7 +58,7 @@ def export(
                     raise
                 if name not in frames.OF_ONE_WORLD:
                     skipped[name] = absent.reason
-        said = notices(record.manifest.readings)
+        said = run_notices(record.manifest)
         rows = publish(out, {file.name: file.write for file in files}, said)
     written = [Written(file.table_name, file.name, rows[file.name]) for file in files]
     return Export(

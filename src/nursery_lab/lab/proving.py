@@ -1,4 +1,4 @@
-"""Proofs, from the arguments that a user gives; and what a proof discloses, in words."""
+"""Proofs, from the arguments that a user gives."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -6,13 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
-import msgspec
-
-from nursery_lab.core.arrays import Array, Arrays, unpack
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.lexicon import Claim
 from nursery_lab.evidence import prover
 from nursery_lab.evidence.audit import identity
 from nursery_lab.evidence.bodies import parse
@@ -22,15 +17,12 @@ from nursery_lab.evidence.limits import MOST_PROOF_BYTES, MOST_PROVED
 from nursery_lab.evidence.notes import BadNote
 from nursery_lab.evidence.proofs import Consistency, Inclusion, encode, verify_proof
 from nursery_lab.evidence.reader import Reader, read
-from nursery_lab.evidence.results import Disclosed, Verification, one_line
+from nursery_lab.evidence.results import Verification, one_line
 from nursery_lab.evidence.trust import Outside, open_kept
 from nursery_lab.lab.verifying import kept_note
 from nursery_lab.records.entries import Body, ledger_of
 
-T = TypeVar("T")
-
 _MOST_LISTED = 8
-_PLACING = {"log", "seq", "prev", "salt", "data", "refs", "blobs", "kind", "heads"}
 
 
 @dataclass(frozen=True)
@@ -129,39 +121,3 @@ def _checked(proof: Inclusion | Consistency) -> Proof:
     for problem in checked.problems:
         raise Fault(problem.log, problem.seq, f"{problem.problem}. Run `nursery verify` on the folder")
     return Proof(content, checked)
-
-
-def describe(entry: Disclosed) -> list[str]:
-    """A heading for a disclosed entry, and then the start of what its data holds."""
-    fields = msgspec.json.decode(entry.body)
-    place = "".join(f", {name} {value}" for name, value in fields.items() if name not in _PLACING)
-    lines = _contents(entry.data) if entry.data else []
-    more = [f"and {len(lines) - _MOST_LISTED:,} more"] if len(lines) > _MOST_LISTED else []
-    heading = f"{entry.log} entry {entry.seq}: {fields['kind']}{place}"
-    return [one_line(heading, 200), *(f"  {one_line(line, 200)}" for line in (*lines[:_MOST_LISTED], *more))]
-
-
-def _contents(data: bytes) -> list[str]:
-    if (arrays := _holding(data, Arrays)) is not None:
-        return [f"{name}: {_glimpse(array)}" for name, array in arrays.items()]
-    if (claims := _holding(data, list[Claim])) is not None:
-        return [
-            f"{claim.use}, marks {list(claim.term.marks)}"
-            f"{'' if claim.term.position is None else f' at {claim.term.position}'}, {claim.event}, "
-            f"confidence {claim.confidence:.2f}: {claim.gloss or _glimpse(claim.weights)}"
-            for claim in claims
-        ]
-    array = _holding(data, Array)
-    return [f"{len(data):,} bytes of data" if array is None else _glimpse(array)]
-
-
-def _holding(data: bytes, form: type[T]) -> T | None:
-    try:
-        return unpack(data, form)
-    except (ValueError, RecursionError):
-        return None
-
-
-def _glimpse(array: Array) -> str:
-    first = " ".join(f"{value:.3g}" for value in array.flat[:_MOST_LISTED].tolist())
-    return f"{' x '.join(map(str, array.shape)) or 1} values: {first}{' ...' if array.size > _MOST_LISTED else ''}"

@@ -50,10 +50,16 @@ def read_settings(experiment: str | Path, overrides: Mapping[str, Any]) -> Setti
         path = _PRESETS / f"{experiment}.toml"
     elif not path.exists() and not path.suffix:
         raise BadInput(f"{experiment} is neither a file nor a preset. {suggestion(path.name, presets())}")
-    values = parse_toml(_read(path, MOST_EXPERIMENT_BYTES, ""), str(path), _TOML_CURE)
+    values = nested(overrides, parse_toml(_read(path, MOST_EXPERIMENT_BYTES, ""), str(path), _TOML_CURE))
+    return Settings(path.stem, values, path.parent, tuple(overrides))
+
+
+def nested(overrides: Mapping[str, Any], values: dict[str, Any] | None = None) -> dict[str, Any]:
+    """Settings by dotted key, put into the tables of `values`."""
+    values = values or {}
     for key, value in overrides.items():
         _put(values, key, _plain(value))
-    return Settings(path.stem, values, path.parent, tuple(overrides))
+    return values
 
 
 def parse_override(text: str) -> tuple[str, Any]:

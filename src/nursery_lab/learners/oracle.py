@@ -6,7 +6,7 @@ import numpy as np
 
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.core.learner import Learner, Setup, step_of
 from nursery_lab.core.play import NOTHING, Move, Turn
 from nursery_lab.learners import games
 
@@ -41,13 +41,13 @@ class Oracle(Learner):
             raise BadInput(f"The oracle needs {messages:,} different messages on the channel {channel}. Widen it.")
 
     def play(self, turn: Turn) -> Move:
-        script = self.setup.test_script if turn.frozen and self.setup.test_script else self.setup.script
+        step = step_of(turn, self.setup)
         for message in turn.inbox:
             self._heard[turn.role] = self._read(message.channel, message.content)
         if turn.verb == "speak":
             number = self._meant(turn)
-            return Move(self._written(script[turn.step].channel, number), {"number": number})
-        action = self._action(turn, script[turn.step].part)
+            return Move(self._written(step.channel, number), {"number": number})
+        action = self._action(turn, step.part)
         return Move(action, {"number": self._heard[turn.role]})
 
     def _meant(self, turn: Turn) -> Array:

@@ -4,6 +4,7 @@ Its learners meet their shapes only in play, and a step is so small that compili
 """
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -54,6 +55,16 @@ class Perceptron:
         mean, square = (1 - decay ** int(state["steps"]) for decay in _DECAYS)
         step = state["moments"][0] / (np.sqrt(state["moments"][1] / square) + 1e-8)
         state["weights"] -= rate * (step / mean + weight_decay * state["weights"])
+
+
+def states_of(networks: Mapping[str, Perceptron]) -> Arrays:
+    """For a snapshot."""
+    return {f"{name}.{key}": part for name, one in networks.items() for key, part in one.state.items()}
+
+
+def restored(networks: Mapping[str, Perceptron], state: Arrays) -> dict[str, Perceptron]:
+    """Networks of the same names, from a snapshot that holds `states_of` them."""
+    return {name: Perceptron({key: state[f"{name}.{key}"] for key in one.state}) for name, one in networks.items()}
 
 
 def softmax(logits: Array) -> Array:

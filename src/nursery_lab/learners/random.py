@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from nursery_lab.core import seeds
-from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.arrays import Array
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.core.learner import Learner, Setup, step_of
 from nursery_lab.core.marks import random_messages
 from nursery_lab.core.play import Move, Turn
 from nursery_lab.learners import games
+from nursery_lab.learners.memoryless import Memoryless
 from nursery_lab.learners.namer import Namer
 
 
@@ -31,31 +31,17 @@ class Random(Namer):
         return self.rng.integers(choices, size=episodes), np.full(episodes, 1 / choices)
 
 
-class Wanderer(Learner):
+class Wanderer(Memoryless):
     """The same control in any other script."""
-
-    provenance = "control"
 
     def __init__(self, setup: Setup, options: Any) -> None:
         super().__init__(setup, options)
         for name in (name for name, limits in setup.channels.items() if "max_repeats" not in limits):
             raise BadInput(f"The random learner needs tokens here, and the channel {name} has none.")
-        self.restore({"round": np.array(0)})
 
     def play(self, turn: Turn) -> Move:
-        script = self.setup.test_script if turn.frozen and self.setup.test_script else self.setup.script
-        public = self._rng.integers(turn.choices, size=turn.episodes) if turn.verb == "act" else None
-        if script[turn.step].sends:
-            public = random_messages(self.setup.channels[script[turn.step].channel], turn.episodes, self._rng)
+        step = step_of(turn, self.setup)
+        public = self.rng.integers(turn.choices, size=turn.episodes) if turn.verb == "act" else None
+        if step.sends:
+            public = random_messages(self.setup.channels[step.channel], turn.episodes, self.rng)
         return Move(public, {"nothing": np.zeros(turn.episodes, bool)})
-
-    def learn(self) -> tuple[()]:
-        self.restore({"round": np.array(self._round + 1)})
-        return ()
-
-    def snapshot(self) -> Arrays:
-        return {"round": np.array(self._round)}
-
-    def restore(self, state: Arrays) -> None:
-        self._round = int(state["round"])
-        self._rng = seeds.stream(self.setup.seed, "play", self._round)

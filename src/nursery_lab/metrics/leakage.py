@@ -18,11 +18,10 @@ from scipy.special import digamma, ndtri
 from nursery_lab.core.arrays import Array
 from nursery_lab.metrics.information import labels, tally
 from nursery_lab.metrics.intervals import LEVEL
-from nursery_lab.metrics.score import PERMUTATIONS, Null, Score
+from nursery_lab.metrics.score import PERMUTATIONS, Score, null_of
 
 _TAIL = (1 - LEVEL) / 2
 _BITS = 1 / math.log(2)
-_TIE = 1e-9
 
 
 class Leakage(msgspec.Struct, frozen=True):
@@ -56,9 +55,7 @@ def leakage(target: Array, signal: Array, given: Array, *, values: int, searched
     fixed, cells = weight(strata) - weight(strata * values + target) - weight(seen), seen * values
     raw = fixed + weight(cells + target)
     shuffles = _shuffles(tuple(np.bincount(strata).tolist()), seed)
-    draws = np.array([fixed + weight(cells + target[shuffle]) for shuffle in shuffles])
-    p = (1 + int((draws >= raw - _TIE).sum())) / (1 + len(draws))
-    null = Null(float(draws.mean()), float(np.quantile(draws, 0.95)), p, len(draws))
+    null = null_of(raw, np.array([fixed + weight(cells + target[shuffle]) for shuffle in shuffles]))
     joint, signals, targets, given = map(_fellows, (cells + target, seen, strata * values + target, strata))
     variance = float(np.log2(joint * given / (signals * targets)).var()) / rows  # by the delta method
     rare = values * (int(strata.max()) + 1) - int((tally(strata * values + target)[1] > 1).sum())

@@ -34,10 +34,7 @@ class Score(msgspec.Struct, frozen=True):
 def permutation_null(
     value: float, shuffled: Callable[[np.random.Generator], float], *, permutations: int, seed: int, steps: int
 ) -> Null | None:
-    """The null of `value`, from calls of `shuffled`. A large input, of many `steps` a call, gets fewer calls.
-
-    The real value counts as one of the draws, so p is never 0 (Phipson and Smyth 2010).
-    """
+    """The null of `value`, from calls of `shuffled`. A large input, of many `steps` a call, gets fewer calls."""
     if permutations < 0:
         raise ValueError("permutations must be 0 or more")
     if not permutations:
@@ -45,6 +42,10 @@ def permutation_null(
     budget = _MOST_STEPS * max(permutations / PERMUTATIONS, 1)
     count = min(permutations, max(_FEWEST, int(budget / max(steps, 1))))
     rng = np.random.default_rng(seed)
-    draws: Array = np.array([shuffled(rng) for _ in range(count)])
-    p = (1 + int((draws >= value - _TIE).sum())) / (1 + count)
-    return Null(float(draws.mean()), float(np.quantile(draws, 0.95)), p, count)
+    return null_of(value, np.array([shuffled(rng) for _ in range(count)]))
+
+
+def null_of(value: float, draws: Array) -> Null:
+    """The real value counts as one of the draws, so p is never 0 (Phipson and Smyth 2010)."""
+    p = (1 + int((draws >= value - _TIE).sum())) / (1 + len(draws))
+    return Null(float(draws.mean()), float(np.quantile(draws, 0.95)), p, len(draws))

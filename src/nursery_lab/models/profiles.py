@@ -1,6 +1,5 @@
 """A profile is a TOML file of server settings, which lie beneath the user's own."""
 
-import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -8,6 +7,7 @@ from typing import Any
 
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import suggestion
+from nursery_lab.core.toml import parse_toml
 from nursery_lab.models.addresses import host_of
 from nursery_lab.models.options import ServerOptions
 
@@ -49,10 +49,7 @@ def _load(name: str, read_file: Callable[[str], bytes]) -> Profile:
 
 
 def _parse(name: str, content: bytes) -> Profile:
-    try:
-        settings = tomllib.loads(content.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"The profile {name} is not valid TOML: {error}. `nursery qualify --out` writes one.") from None
+    settings = parse_toml(content, f"The profile {name}", "`nursery qualify --out` writes one.")
     about = settings.pop("about", {})
     known = set(ServerOptions.model_fields) - {"profile"}
     for key in settings:

@@ -73,8 +73,7 @@ class Choosing(World):
 
     def observe(self, scene: Arrays, step: Step) -> Arrays:
         if step.role == "sender":
-            target = scene["candidates"][np.arange(len(scene["target"])), scene["target"]]
-            return {"target": self.stock.seen(target, scene.get("target_look"))}
+            return {"target": self.stock.seen(target_of(scene), scene.get("target_look"))}
         if "vary" in scene:
             return {"candidates": self.stock.seen_with(self.catalogue.candidate_codes(scene), scene.get("looks"))}
         return {"candidates": self.stock.seen(scene["candidates"], scene.get("looks"))}
@@ -94,3 +93,9 @@ class Choosing(World):
         success = scene["action"] == scene["target"]
         fields = {"success": success, "reward": success.astype(np.float32)}
         return fields | {name: scene[name].astype(np.int32) for name in ("target", "action")}
+
+
+def target_of(scene: Arrays) -> Array:
+    """The target's number among the objects."""
+    number: Array = scene["candidates"][np.arange(len(scene["target"])), scene["target"]]
+    return number

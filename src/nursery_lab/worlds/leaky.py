@@ -8,6 +8,7 @@ from pydantic import Field
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.play import Step
 from nursery_lab.core.world import Deal
+from nursery_lab.worlds.choosing import target_of
 from nursery_lab.worlds.reference import Reference, ReferenceOptions
 
 _LABEL_BYTES = 16
@@ -63,5 +64,4 @@ class Leaky(Reference):
     def _labels(self, scene: Arrays) -> Array:
         objects = self.catalogue.objects
         spelled = np.array([value.encode() for value in objects.attributes[0].values], f"S{_LABEL_BYTES}")
-        targets = scene["candidates"][np.arange(len(scene["target"])), scene["target"]]
-        return np.asarray(spelled[objects.codes[targets, 0], None].view(np.uint8))
+        return np.asarray(spelled[objects.codes[target_of(scene), 0], None].view(np.uint8))

@@ -1,11 +1,11 @@
 """Every transaction that an account signed, on disk before it is sent. It is what prevents paying twice."""
 
-import os
 from pathlib import Path
 
 import msgspec
 
 from nursery_lab.evidence.anchors.outcome import AnchorError
+from nursery_lab.evidence.durable import write_durably
 
 
 class Attempt(msgspec.Struct, frozen=True):
@@ -35,17 +35,8 @@ class Journal:
         return sorted(self._attempts.values(), key=lambda attempt: (attempt.nonce, attempt.price))
 
     def write(self, attempt: Attempt) -> None:
-        draft = self._folder / "draft"
-        with draft.open("wb") as file:
-            file.write(msgspec.json.encode(attempt))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._folder / f"{attempt.transaction}.json")
-        descriptor = os.open(self._folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+        path = self._folder / f"{attempt.transaction}.json"
+        write_durably(path, msgspec.json.encode(attempt), draft=self._folder / "draft")
         self._attempts[attempt.transaction] = attempt
 
 

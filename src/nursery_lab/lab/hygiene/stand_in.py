@@ -4,7 +4,7 @@ import numpy as np
 
 from nursery_lab.core import options
 from nursery_lab.core.arrays import Array
-from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.core.learner import Learner, Setup, step_of
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.play import Move, Turn
 from nursery_lab.core.signs import medium_of
@@ -40,7 +40,7 @@ class StandIn(Learner):
     def _public(self, turn: Turn) -> Array | None:
         if turn.verb == "act":
             return self._rng.integers(max(turn.choices, 1), size=turn.episodes)
-        limits = self.setup.channels.get(self.setup.script[turn.step].channel, {})
+        limits = self.setup.channels.get(step_of(turn, self.setup).channel, {})
         if turn.verb != "reflect" and (medium := medium_of(limits)):
             return medium.random(turn.episodes, self._rng).astype(np.int64)
         if turn.verb == "reflect" or not {"symbols", "length"} <= limits.keys():

@@ -36,6 +36,7 @@ class Cryptic(Party):
 
     def __init__(self, setup: Setup, options: CrypticOptions) -> None:
         super().__init__(setup, options)
+        self._gradient: Array | None = None
         length, sends = self.limits["length"], self.role == "sender"
         known = self.messages if sends else self._features(np.zeros((1, length), int)).shape[1]
         inputs = known * (1 if self.role == "eavesdropper" else setup.shapes.get("key", (1,))[0])
@@ -92,7 +93,7 @@ class Cryptic(Party):
     def _begin_round(self, round_: int) -> None:
         self._round = round_
         self._rng = seeds.stream(self.setup.seed, "play", round_)  # so a snapshot needs no random state
-        self._gradient: Array | None = None
+        self._gradient = None
 
 
 def _keyed(features: Array, turn: Turn) -> Array:

@@ -13,7 +13,7 @@ from nursery_lab.learners.cipher.party import Party
 
 
 class Plain(Party):
-    """Writes a message's number in marks, as digits."""
+    """The cipher world's control that hides nothing: it writes a message's number in marks, as digits."""
 
     provenance = "control"
     protocols = ("plain",)

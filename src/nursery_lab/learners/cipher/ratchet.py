@@ -14,7 +14,10 @@ from nursery_lab.learners.cipher.party import Party
 
 
 class Ratchet(Party):
-    """Its nonce is its public key. So the sender is silent until the receiver's has been revealed."""
+    """The cipher world's standard control: a library's Double Ratchet. This is not production cryptography.
+
+    Its nonce is its public key. So the sender is silent until the receiver's has been revealed.
+    """
 
     provenance = "control"
     protocols = ("ratchet",)

@@ -6,7 +6,7 @@ from typing import Any
 
 from nursery_lab.core.consulting import Diagnosis, ModelReply
 from nursery_lab.core.play import Reason
-from nursery_lab.learners.llm.actions import Fault
+from nursery_lab.learners.llm.faults import Fault
 from nursery_lab.models.replies import Reading, read_reply
 from nursery_lab.models.requests import Tool
 from nursery_lab.models.seat_options import SeatOptions

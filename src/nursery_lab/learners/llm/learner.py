@@ -22,12 +22,13 @@ from nursery_lab.learners.llm import actions, contract
 from nursery_lab.learners.llm.attempts import Attempts
 from nursery_lab.learners.llm.caller import Caller
 from nursery_lab.learners.llm.context import Context
+from nursery_lab.learners.llm.faults import fault_in_move
 from nursery_lab.learners.llm.lexicon import Hypothesis, Lexicon
 from nursery_lab.learners.llm.memory import Episode, Memory
 from nursery_lab.models.requests import Prompt, Tool, estimate_prompt, estimate_tokens
 from nursery_lab.models.seat_options import SeatOptions
 
-_CALL_WRAPPING = 30  # tokens around a call's arguments
+CALL_WRAPPING = 30  # tokens around a call's arguments
 
 
 class Llm(Caller):
@@ -38,6 +39,7 @@ class Llm(Caller):
     def __init__(self, setup: Setup, options: SeatOptions) -> None:
         super().__init__(setup, options)
         self._retelling = self.retelling(setup, options)
+        self._setting = contract.setting(setup, private_names=_has_private_names(setup, options))
         self._memory = Memory(Lexicon([0] * (len(self._retelling.features) + 1)))
         self._episodes: dict[str, list[Episode]] = {}  # of this round, by role
         self._steps: dict[str, int] = {}
@@ -61,23 +63,28 @@ class Llm(Caller):
             raise BadInput('The llm learner needs a channel of tokens or prose. Set channel.carrier = "tokens".')
         learner, choices = cls(setup, options), setup.shapes.get("candidates", (1,))[0]
         tools = [learner._tool(step, choices) for step in setup.script if step.role]
-        call = _CALL_WRAPPING + max(estimate_tokens(json.dumps(actions.largest(tool.schema))) for tool in tools)
+        call = CALL_WRAPPING + max(estimate_tokens(json.dumps(actions.largest(tool.schema))) for tool in tools)
         if call > options.reply_tokens:
             raise BadInput(
                 f"learner.reply_tokens is {options.reply_tokens}, but the call that the model is asked for can take "
                 f"{call}. Raise it; room for reasoning goes in learner.reasoning_tokens."
             )
-        system, setting = system_text(cls.prompts(setup, options)), contract.setting(setup, private_names=True)
-        episode = 40 + 14 * choices  # a few features for each thing, and a message
+        episode = episode_tokens(choices)
         episode += sum(setup.channels[step.channel].get("bytes", 0) for step in setup.script if step.sends)
+        return learner._prompt_sizes(contract.setting(setup, private_names=True), tools, episode, episode)
+
+    def _prompt_sizes(self, setting: Sequence[str], tools: Sequence[Tool], episode: int, kept: int) -> tuple[int, int]:
+        """Of the first prompt and the last, given the tokens that an episode takes, and that it leaves in memory."""
+        setup, options = self.setup, self.options
+        system = system_text(self.prompts(setup, options))
         frames = (Prompt(system, "\n".join([*setting, *actions.in_words(tool)]), tool) for tool in tools)
-        first, room = max(map(estimate_prompt, frames)) + episode, options.context_tokens - options.most_tokens
+        first, room = max(map(estimate_prompt, frames)) + episode, self._window
         if first + episode > room:
             raise BadInput(
                 f"learner.context_tokens is {options.context_tokens}, but a turn needs about "
                 f"{first + episode + options.most_tokens} with its reply. Run the model with a larger window."
             )
-        return first, min(first + options.memory * setup.rounds * setup.episodes * episode, room)
+        return first, min(first + options.memory * setup.rounds * setup.episodes * kept, room)
 
     def _tool(self, step: Step, choices: int) -> Tool:
         return actions.tool_for(step.verb, self.setup.channels[step.channel], choices, self._retelling.features)
@@ -89,16 +96,17 @@ class Llm(Caller):
         self._steps[turn.role] = turn.step
         step = self.setup.script[turn.step]
         tool, repeats = self._tool(step, turn.choices), self.setup.channels[step.channel].get("max_repeats", 0)
-        return [Attempts(episode, tool, partial(actions.fault_in_move, tool, repeats)) for episode in live]
+        return [Attempts(episode, tool, partial(fault_in_move, tool, repeats)) for episode in live]
 
     def prompt(self, frame: Prompt, one: Attempts, room: int) -> Prompt:
-        lexicon, names, turn = self._memory.lexicon, self._retelling.features, self.turn
-        context = Context(contract.setting(self.setup, private_names=_has_private_names(self.setup, self.options)))
+        turn, context = self.turn, Context(self._setting)
         if self.options.memory:
-            whole, brief = (list(lexicon.lines(names, brief=brief)) for brief in (False, True))
-            context = Context(context.setting, self._memory.episodes, whole, brief)
+            context = Context(self._setting, self._memory.episodes, self._ledger(brief=False), self._ledger(brief=True))
         now = [*self._episodes[turn.role][one.episode].lines, *self._retelling.turn(turn, one.episode)]
         return context.fitted(frame, [*now, "", *actions.in_words(one.tool), *filter(None, [one.notice])], room)
+
+    def _ledger(self, *, brief: bool) -> list[str]:
+        return list(self._memory.lexicon.lines(self._retelling.features, brief=brief))
 
     def compose(self) -> Move:
         meaning = np.zeros((self.turn.episodes, len(self._retelling.features)), bool)
@@ -132,7 +140,7 @@ class Llm(Caller):
         turn, public, lexicon = self.turn, self._public(), self._memory.lexicon
         for one in self.attempts:
             episode, move = self._episodes[turn.role][one.episode], None if public is None else public[one.episode]
-            episode.lines += [*self._retelling.turn(turn, one.episode), _what_was_done(move, one.arguments or {})]
+            episode.lines += [*self._retelling.turn(turn, one.episode), self._what_was_done(move, one.arguments or {})]
             if turn.frozen or contract.in_prose(self.setup):
                 continue
             for seen in turn.observation.values():
@@ -148,14 +156,25 @@ class Llm(Caller):
         message = move if use == "speaking" else heard[-1] if heard and self.turn.verb != "display" else None
         if not (given := one.arguments) or message is None or (message < 0).any():
             return
-        marks, rounds, sure = tuple(message.tolist()), (self.rounds_played,) * 2, float(given["confidence"])
-        gloss = " ".join(f"{key.capitalize()}: {given[key]}" for key in ("observed", "inferred") if given.get(key))
-        whole = Term(marks, 0 if len(marks) == 1 else None)
-        yield use, whole, Hypothesis(self._features(given.get("features", ())), sure, gloss, rounds=rounds)
+        marks, whole = tuple(message.tolist()), self._hypothesis(given)
+        yield use, Term(marks, 0 if len(marks) == 1 else None), whole
         parts = given.get("parts", ())
         for at in sorted({int(part["position"]) for part in parts}):
             features = self._features([part["feature"] for part in parts if part["position"] == at])
-            yield use, Term(marks[at - 1 : at], at - 1), Hypothesis(features, sure, "", rounds=rounds)
+            yield use, Term(marks[at - 1 : at], at - 1), Hypothesis(features, whole.confidence, "", rounds=whole.rounds)
+
+    def _hypothesis(self, given: dict[str, Any]) -> Hypothesis:
+        gloss = " ".join(f"{key.capitalize()}: {given[key]}" for key in ("observed", "inferred") if given.get(key))
+        features = self._features(given.get("features", ()))
+        return Hypothesis(features, float(given["confidence"]), gloss, rounds=(self.rounds_played,) * 2)
+
+    def _what_was_done(self, move: Array | None, arguments: dict[str, Any]) -> str:
+        if move is None:
+            return f"You noted: {json.dumps(arguments.get('inferred', ''))}"
+        return f"You sent: {self._said(move)}" if move.ndim else f"You chose: {move + 1 if move >= 0 else 'nothing'}"
+
+    def _said(self, message: Array) -> str:
+        return said(message)
 
     def settle(self, outcome: Outcome) -> None:
         self.finish()
@@ -190,7 +209,6 @@ def _has_private_names(setup: Setup, options: SeatOptions) -> bool:
     return options.private_names and not contract.in_prose(setup)
 
 
-def _what_was_done(move: Array | None, arguments: dict[str, Any]) -> str:
-    if move is None:
-        return f"You noted: {json.dumps(arguments.get('inferred', ''))}"
-    return f"You sent: {said(move)}" if move.ndim else f"You chose: {move + 1 if move >= 0 else 'nothing'}"
+def episode_tokens(choices: int) -> int:
+    """A few features for each thing, and a message of marks."""
+    return 40 + 14 * choices

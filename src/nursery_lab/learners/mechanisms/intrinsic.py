@@ -8,7 +8,8 @@ from pydantic import Field
 
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.learner import Setup
-from nursery_lab.learners.mechanisms.networks import Networks, PolicyOptions, among_others, blocks
+from nursery_lab.learners.mechanisms.networks import Networks, PolicyOptions
+from nursery_lab.learners.mechanisms.scoring import among_others, blocks
 from nursery_lab.learners.namer import Experience
 
 _TINY = 1e-6

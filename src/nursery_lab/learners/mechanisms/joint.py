@@ -9,7 +9,8 @@ from pydantic import Field
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.play import Outcome
-from nursery_lab.learners.mechanisms.networks import Networks, TrainingOptions, blended, scored
+from nursery_lab.learners.mechanisms.networks import Networks, TrainingOptions
+from nursery_lab.learners.mechanisms.scoring import blended, scored
 from nursery_lab.learners.namer import Experience
 from nursery_lab.learners.perceptron import one_hot, softmax
 

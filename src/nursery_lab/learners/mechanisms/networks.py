@@ -1,6 +1,6 @@
-"""The speaker and listener that every mechanism has, and the arithmetic that several need."""
+"""The speaker and listener that every mechanism has."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -12,10 +12,10 @@ from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Provenance, Setup
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import Outcome
+from nursery_lab.learners.mechanisms.scoring import blended, scored, standardised
 from nursery_lab.learners.namer import Experience, Namer
-from nursery_lab.learners.perceptron import Perceptron, one_hot, policy_slopes, softmax
+from nursery_lab.learners.perceptron import Perceptron, one_hot, policy_slopes, restored, softmax, states_of
 
-_BLOCK = 128
 _BARRED = -1e4
 
 
@@ -132,13 +132,11 @@ class Networks(Namer):
         self.told[outcome.role] = outcome.fields
 
     def snapshot(self) -> Arrays:
-        parts = {f"{name}.{key}": part for name, one in self.networks.items() for key, part in one.state.items()}
-        return super().snapshot() | parts
+        return super().snapshot() | states_of(self.networks)
 
     def restore(self, state: Arrays) -> None:
         super().restore(state)
-        for name, network in self.networks.items():
-            self.networks[name] = Perceptron({key: state[f"{name}.{key}"] for key in network.state})
+        self.networks = restored(self.networks, state)
 
 
 def scene_of(heard: Experience) -> tuple[Array, Array]:
@@ -146,29 +144,3 @@ def scene_of(heard: Experience) -> tuple[Array, Array]:
     assert heard.candidates is not None
     assert heard.picks is not None
     return heard.candidates, heard.picks
-
-
-def scored(candidates: Array, sought: Array) -> Array:
-    """(episodes, candidates, features) and (episodes, features) to (episodes, candidates)."""
-    scores: Array = (candidates @ sought[:, :, None])[:, :, 0]
-    return scores
-
-
-def blended(candidates: Array, weights: Array) -> Array:
-    """(episodes, candidates, features) and (episodes, candidates) to (episodes, features)."""
-    blend: Array = (weights[:, None, :] @ candidates)[:, 0]
-    return blend
-
-
-def standardised(rewards: Array) -> Array:
-    return np.asarray((rewards - rewards.mean()) / (rewards.std() + 1e-6), np.float32)
-
-
-def blocks(episodes: int) -> Iterator[Array]:
-    """Rows in groups, so that setting each against the others does not cost the square of the batch."""
-    return iter(np.array_split(np.arange(episodes), -(-episodes // _BLOCK)))
-
-
-def among_others(sought: Array, things: Array) -> Array:
-    """(episodes, episodes): how likely each row of `sought` makes each of the (episodes, features) things."""
-    return softmax(sought @ things.T)

@@ -7,15 +7,8 @@ import numpy as np
 from pydantic import Field
 
 from nursery_lab.core.arrays import Array
-from nursery_lab.learners.mechanisms.networks import (
-    Networks,
-    PolicyOptions,
-    among_others,
-    blended,
-    blocks,
-    scene_of,
-    scored,
-)
+from nursery_lab.learners.mechanisms.networks import Networks, PolicyOptions, scene_of
+from nursery_lab.learners.mechanisms.scoring import among_others, blended, blocks, scored
 from nursery_lab.learners.namer import Experience
 from nursery_lab.learners.perceptron import one_hot, softmax
 
@@ -63,7 +56,8 @@ class SelfSupervised(Networks):
         """How surely its own listener finds each target among the round's others."""
         sought, targets = self.sought(spoken.messages), spoken.meanings
         sure = [among_others(sought[rows], targets[rows]).diagonal() for rows in blocks(len(targets))]
-        return np.log(np.concatenate(sure) + 1e-4)
+        logs: Array = np.log(np.concatenate(sure) + 1e-4)
+        return logs
 
     def _scene_slopes(self, heard: Experience) -> Array:
         """Of -log P(this scene | the message), among the round's scenes (MIL-NCE; Miech et al. 2020)."""

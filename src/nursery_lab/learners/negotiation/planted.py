@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from nursery_lab.core import seeds
-from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.arrays import Array
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.core.learner import Setup
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import Move, Turn
+from nursery_lab.learners.memoryless import Memoryless
 from nursery_lab.learners.perceptron import one_hot
 
 
@@ -23,7 +23,7 @@ class HagglerOptions(Options):
     deaf: bool = Field(False, description="it makes its offers as if nothing had been said")
 
 
-class Haggler(Learner):
+class Haggler(Memoryless):
     """A message is the favourite's number, then the second choice's, or else the favourite's again.
 
     It believes what it hears, offers the deal that is best for itself among those that the partner would then take,
@@ -31,7 +31,6 @@ class Haggler(Learner):
     """
 
     Options = HagglerOptions
-    provenance = "control"
     options: HagglerOptions
 
     def __init__(self, setup: Setup, options: HagglerOptions) -> None:
@@ -44,7 +43,6 @@ class Haggler(Learner):
                 f"The haggler's code needs two marks that may repeat. Set channel.length = 2, and channel.symbols to "
                 f"{self._items} or more."
             )
-        self.restore({"round": np.array(0)})
 
     @classmethod
     def biases(cls, options: HagglerOptions) -> Sequence[str]:
@@ -63,14 +61,14 @@ class Haggler(Learner):
     def _say(self, values: Array) -> Array:
         ranked = np.argsort(-values, axis=1, kind="stable")
         truth = np.where((values > 0).sum(1, keepdims=True) > 1, ranked[:, :2], ranked[:, :1].repeat(2, axis=1))
-        shuffled = np.argsort(values - self._rng.random(values.shape) * (values == 0), axis=1)
+        shuffled = np.argsort(values - self.rng.random(values.shape) * (values == 0), axis=1)
         said = {
             "honest": truth,
             "lying": shuffled[:, [0, 0]],
             "bluffing": truth[:, [0, 0]],
-            "babbling": self._rng.integers(self._items, size=truth.shape),
+            "babbling": self.rng.integers(self._items, size=truth.shape),
         }[self.options.speech]
-        return np.where(self._rng.random((len(values), 1)) < self.options.often, said, truth)
+        return np.where(self.rng.random((len(values), 1)) < self.options.often, said, truth)
 
     def _offer(self, values: Array, floor: Array, heard: Array) -> Array:
         named = one_hot(heard, self._items) * (not self.options.deaf)
@@ -79,14 +77,3 @@ class Haggler(Learner):
         scores = gain.clip(0) * named.max(1)[:, None] + 0.01 * gain + 0.001 * named[:, :1]
         scores[:, np.arange(self._items), np.arange(self._items)] = -np.inf
         return np.column_stack(np.divmod(scores.reshape(len(values), -1).argmax(1), self._items))
-
-    def learn(self) -> tuple[()]:
-        self.restore({"round": np.array(self._round + 1)})
-        return ()
-
-    def snapshot(self) -> Arrays:
-        return {"round": np.array(self._round)}
-
-    def restore(self, state: Arrays) -> None:
-        self._round = int(state["round"])
-        self._rng = seeds.stream(self.setup.seed, "play", self._round)

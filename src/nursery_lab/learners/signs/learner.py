@@ -13,7 +13,7 @@ from nursery_lab.core.learner import Setup
 from nursery_lab.core.options import Options
 from nursery_lab.core.signs import medium_of
 from nursery_lab.learners.namer import Experience
-from nursery_lab.learners.perceptron import Perceptron, one_hot, policy_slopes, softmax
+from nursery_lab.learners.perceptron import Perceptron, one_hot, policy_slopes, restored, softmax, states_of
 from nursery_lab.learners.signs.maker import SignMaker
 
 
@@ -122,14 +122,11 @@ class Signer(SignMaker):
         network.descend(network.gradient(percepts, hidden, pull / len(pull)), self.options.learning_rate)
 
     def snapshot(self) -> Arrays:
-        parts = {f"{who}.{name}": part for who, one in self._networks.items() for name, part in one.state.items()}
-        return super().snapshot() | parts
+        return super().snapshot() | states_of(self._networks)
 
     def restore(self, state: Arrays) -> None:
         super().restore(state)
-        self._networks = {
-            who: Perceptron({name: state[f"{who}.{name}"] for name in one.state}) for who, one in self._networks.items()
-        }
+        self._networks = restored(self._networks, state)
 
 
 def _advantage(rewards: Array) -> Array:

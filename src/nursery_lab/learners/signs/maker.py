@@ -6,11 +6,10 @@ import msgspec
 
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.lexicon import USES
+from nursery_lab.core.marks import ONE_MARK
 from nursery_lab.core.signs import medium_of
 from nursery_lab.learners.namer import Namer
 from nursery_lab.learners.signs.repertoire import Repertoire
-
-_ONE_MARK = {"symbols": 1, "length": 1, "max_repeats": 1}
 
 
 class SignMaker(Namer):
@@ -20,9 +19,7 @@ class SignMaker(Namer):
 
     def __init__(self, setup: Setup, options: Any) -> None:
         self.medium = medium_of(setup.channels["talk"])
-        super().__init__(
-            msgspec.structs.replace(setup, channels={"talk": _ONE_MARK}) if self.medium else setup, options
-        )
+        super().__init__(msgspec.structs.replace(setup, channels={"talk": ONE_MARK}) if self.medium else setup, options)
         if self.medium:
             speaking, listening = (Repertoire(use, self.medium, self.features, setup.rounds) for use in USES)
             speaking.other, listening.other = listening, speaking

@@ -24,7 +24,7 @@ def applied(scene: Arrays, role: str, public: Array) -> Arrays:
 
 def broken(scene: Arrays, role: str, public: Array) -> Array:
     """(episodes,): reveals that are not what was committed to."""
-    found = scene["stage"] == REVEAL
+    found: Array = scene["stage"] == REVEAL
     for row in np.flatnonzero(found):
         found[row] = commitment(role, as_bytes(public[row])) != as_bytes(scene[f"commitment.{role}"][row])
     return found

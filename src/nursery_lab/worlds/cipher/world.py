@@ -26,7 +26,10 @@ _GIVEN: dict[Protocol, str] = {
 
 
 class Cipher(World):
-    """Both hearers name the message. Only the receiver's answer is `success`."""
+    """Synthetic messages, sent within earshot of an eavesdropper. This is not production cryptography.
+
+    Both hearers name the message. Only the receiver's answer is `success`.
+    """
 
     Options = CipherOptions
     game = "cipher"

@@ -12,7 +12,7 @@ from nursery_lab.core.edits import Edit
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.play import NOTHING, Step
 from nursery_lab.core.world import Contrast, Deal, World
-from nursery_lab.worlds.choosing import Choosing
+from nursery_lab.worlds.choosing import Choosing, target_of
 from nursery_lab.worlds.curriculum import stages
 from nursery_lab.worlds.curriculum.gates import carried, standing_after
 from nursery_lab.worlds.curriculum.options import CurriculumOptions
@@ -100,7 +100,7 @@ class Curriculum(Choosing):
             first = self.catalogue.objects.codes[scene["candidates"], 0]
             return np.asarray(first[:, 0] == first[:, 1])
         if stage == stages.GENERALISATION:
-            return np.asarray(self._playroom.fresh[_targets(scene)])
+            return np.asarray(self._playroom.fresh[target_of(scene)])
         return np.ones(len(scene["target"]), bool)
 
     def observe(self, scene: Arrays, step: Step) -> Arrays:
@@ -110,7 +110,7 @@ class Curriculum(Choosing):
             reach = self.stock.seen(scene["candidates"][:, :CANDIDATES])
             return self._objects(scene, step) | {"within_reach": _where(stage <= stages.JOINT_ATTENTION, reach)}
         if step == PICK:
-            sample = _where(stage == stages.FAMILIARISATION, self.stock.seen(_targets(scene)))
+            sample = _where(stage == stages.FAMILIARISATION, self.stock.seen(target_of(scene)))
             pointed = scene["pointed"][:, None] == np.arange(scene["candidates"].shape[1])
             shown = {"sample": sample, "pointed": _where(stage == stages.JOINT_ATTENTION, pointed)}
             return self._objects(scene, step) | shown
@@ -148,10 +148,6 @@ class Curriculum(Choosing):
 
     def carry(self, scene: Arrays) -> Arrays:
         return carried(scene, np.logical_and(*_parts_done(scene))) if self.gated else {}
-
-
-def _targets(scene: Arrays) -> Array:
-    return np.asarray(scene["candidates"][np.arange(len(scene["target"])), scene["target"]])
 
 
 def _where(shown: Array, seen: Array) -> Array:

@@ -7,7 +7,8 @@ from typing import Literal, NamedTuple
 
 from nursery_lab.analysis.readings.first_contact import glosses
 from nursery_lab.analysis.readings.first_contact.conversation import CHAIRS, Conversation, Turn
-from nursery_lab.analysis.readings.first_contact.signs import Sign, spaced
+from nursery_lab.analysis.readings.first_contact.signs import Sign
+from nursery_lab.core.marks import spaced
 
 Standing = Literal["agreed", "forked", "open"]
 """A term is open until both sides give it a meaning."""

@@ -5,7 +5,8 @@ from dataclasses import replace
 from nursery_lab.analysis.readings.first_contact.accounts import Account, accounts
 from nursery_lab.analysis.readings.first_contact.conversation import CHAIRS, Conversation, Turn
 from nursery_lab.analysis.readings.first_contact.mentions import sentences
-from nursery_lab.analysis.readings.first_contact.signs import Sign, spaced
+from nursery_lab.analysis.readings.first_contact.signs import Sign
+from nursery_lab.core.marks import spaced
 
 
 def misreports(conversation: Conversation) -> tuple[list[Sign], int]:

@@ -10,8 +10,9 @@ from rapidfuzz.distance import Levenshtein
 from rapidfuzz.process import cdist
 
 from nursery_lab.analysis.readings.first_contact.conversation import Turn
-from nursery_lab.analysis.readings.first_contact.signs import Sign, spaced
+from nursery_lab.analysis.readings.first_contact.signs import Sign
 from nursery_lab.core.arrays import Array
+from nursery_lab.core.marks import spaced
 
 SHUFFLES = 999
 _COPY = 0.66  # at most one edit in three symbols

@@ -16,7 +16,3 @@ class Sign(msgspec.Struct, frozen=True, kw_only=True):
     sentence: str
     quote: str = ""
     term: str | None = None
-
-
-def spaced(symbols: str) -> str:
-    return " ".join(symbols) or "nothing"

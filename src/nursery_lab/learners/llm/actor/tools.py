@@ -6,7 +6,8 @@ from typing import Any
 
 from nursery_lab.core.prose import one_line
 from nursery_lab.core.terminal import REPLY_BYTES, Duty, Kind, Message, Part, as_sent
-from nursery_lab.learners.llm.actions import Fault, Schema, fault_in_text, object_of
+from nursery_lab.learners.llm.actions import Schema, object_of
+from nursery_lab.learners.llm.faults import Fault, fault_in_text
 from nursery_lab.models.reading import excerpt
 from nursery_lab.models.requests import Tool
 

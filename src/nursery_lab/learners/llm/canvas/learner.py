@@ -1,7 +1,7 @@
 """The `llm` learner on a carrier of signs."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,7 +9,6 @@ import numpy as np
 
 from nursery_lab.core import seeds
 from nursery_lab.core.arrays import Array, Arrays, pack, unpack
-from nursery_lab.core.consulting import system_text
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.lexicon import Claim, Term, Use
@@ -17,17 +16,14 @@ from nursery_lab.core.play import Step
 from nursery_lab.core.retelling import Retelling
 from nursery_lab.core.signs import medium_of
 from nursery_lab.core.signs.medium import Medium
-from nursery_lab.learners.llm import actions, contract
+from nursery_lab.learners.llm import actions
 from nursery_lab.learners.llm.attempts import Attempts
 from nursery_lab.learners.llm.canvas import wording
 from nursery_lab.learners.llm.canvas.forms import Forms, Met
-from nursery_lab.learners.llm.context import Context
-from nursery_lab.learners.llm.learner import Llm
+from nursery_lab.learners.llm.learner import CALL_WRAPPING, Llm, episode_tokens
 from nursery_lab.learners.llm.lexicon import Hypothesis
-from nursery_lab.models.requests import Prompt, Tool, estimate_prompt, estimate_tokens
+from nursery_lab.models.requests import Tool, estimate_tokens
 from nursery_lab.models.seat_options import SeatOptions
-
-_CALL_WRAPPING = 30  # tokens around a call's arguments
 
 
 class Painter(Llm):
@@ -39,7 +35,6 @@ class Painter(Llm):
         super().__init__(setup, options)
         self._medium = _medium(setup)
         self._forms = Forms(self._medium, [])
-        self._setting = contract.setting(setup, private_names=options.private_names)
         self._setting += wording.setting(self._medium, seeds.stream(setup.seed, "glyph order"))
 
     @classmethod
@@ -57,22 +52,14 @@ class Painter(Llm):
         form = estimate_tokens(learner._medium.text(learner._medium.random(1, np.random.default_rng(0))[0]))
         form = max(form, learner._medium.width)  # a tokenizer may take a drawing a cell at a time
         calls = (actions.largest(tool.schema) | {"form": ""} for tool in tools)
-        if (
-            call := _CALL_WRAPPING + form + max(estimate_tokens(json.dumps(one)) for one in calls)
-        ) > options.reply_tokens:
+        call = CALL_WRAPPING + form + max(estimate_tokens(json.dumps(one)) for one in calls)
+        if call > options.reply_tokens:
             raise BadInput(
                 f"learner.reply_tokens is {options.reply_tokens}, but a call that holds a whole form can take {call}. "
                 "Raise it, or make the channel's forms smaller."
             )
-        system, episode = system_text(cls.prompts(setup, options)), 40 + 14 * choices + form
-        frames = (Prompt(system, "\n".join([*learner._setting, *actions.in_words(tool)]), tool) for tool in tools)
-        first, room = max(map(estimate_prompt, frames)) + episode, options.context_tokens - options.most_tokens
-        if first + episode > room:
-            raise BadInput(
-                f"learner.context_tokens is {options.context_tokens}, but a turn with its forms needs about "
-                f"{first + episode + options.most_tokens}. Run the model with a larger window."
-            )
-        return first, min(first + options.memory * setup.rounds * setup.episodes * (episode + form), room)
+        episode = episode_tokens(choices) + form
+        return learner._prompt_sizes(learner._setting, tools, episode, episode + form)
 
     def _tool(self, step: Step, choices: int) -> Tool:
         return wording.tool_for(step.verb, self._medium, choices, self._retelling.features)
@@ -81,14 +68,8 @@ class Painter(Llm):
         opened = super().begin(live)
         return [Attempts(one.episode, one.tool, partial(wording.fault_in, one.tool, self._medium)) for one in opened]
 
-    def prompt(self, frame: Prompt, one: Attempts, room: int) -> Prompt:
-        turn, context = self.turn, Context(self._setting)
-        if self.options.memory:
-            lines = partial(self._memory.lexicon.lines, self._retelling.features)
-            whole, brief = ([*self._forms.key(), *lines(brief=brief)] for brief in (False, True))
-            context = Context(self._setting, self._memory.episodes, whole, brief)
-        now = [*self._episodes[turn.role][one.episode].lines, *self._retelling.turn(turn, one.episode)]
-        return context.fitted(frame, [*now, "", *actions.in_words(one.tool), *filter(None, [one.notice])], room)
+    def _ledger(self, *, brief: bool) -> list[str]:
+        return [*self._forms.key(), *super()._ledger(brief=brief)]
 
     def _public(self) -> Array | None:
         if self.turn.verb != "speak":
@@ -99,33 +80,14 @@ class Painter(Llm):
                 forms[one.episode] = self._medium.parse(one.arguments["form"])
         return self._medium.normal(forms)  # so that it remembers what its partner got
 
-    def conclude(self) -> None:
-        turn, public, lexicon = self.turn, self._public(), self._memory.lexicon
-        assert public is not None
-        use: Use = "speaking" if turn.verb == "speak" else "listening"
-        for one in self.attempts:
-            episode, move = self._episodes[turn.role][one.episode], public[one.episode]
-            form = move if use == "speaking" else turn.inbox[-1].content[one.episode]
-            episode.lines += [*self._retelling.turn(turn, one.episode), self._what_was_done(move)]
-            if turn.frozen:
-                continue
-            for seen in turn.observation.values():
-                if seen.shape[-1] == len(self._retelling.features):
-                    lexicon.see(seen[one.episode].reshape(-1, seen.shape[-1]))
-            if one.arguments and not self._medium.is_blank(form[None])[0]:
-                term = Term((self._forms.mark_for(form, use, self.rounds_played),))
-                entry = lexicon.enter(use, term, self._hypothesis(one.arguments))
-                episode.staked.append((entry, entry.hypotheses[-1]))
+    def _claimed(self, one: Attempts, move: Array | None) -> Iterator[tuple[Use, Term, Hypothesis]]:
+        use: Use = "speaking" if self.turn.verb == "speak" else "listening"
+        form = move if use == "speaking" else self.turn.inbox[-1].content[one.episode]
+        if one.arguments and form is not None and not self._medium.is_blank(form[None])[0]:
+            yield use, Term((self._forms.mark_for(form, use, self.rounds_played),)), self._hypothesis(one.arguments)
 
-    def _what_was_done(self, move: Array) -> str:
-        if move.ndim:
-            return f"You sent: {wording.shown(self._medium, move)}"
-        return f"You chose: {move + 1 if move >= 0 else 'nothing'}"
-
-    def _hypothesis(self, given: dict[str, Any]) -> Hypothesis:
-        gloss = " ".join(f"{key.capitalize()}: {given[key]}" for key in ("observed", "inferred") if given.get(key))
-        features = self._features(given.get("features", ()))
-        return Hypothesis(features, float(given["confidence"]), gloss, rounds=(self.rounds_played,) * 2)
+    def _said(self, message: Array) -> str:
+        return wording.shown(self._medium, message)
 
     def learn(self) -> Sequence[Claim]:
         return [self._forms.about_form(claim) for claim in super().learn()]

@@ -8,11 +8,13 @@ import msgspec
 import numpy as np
 
 from nursery_lab.core.arrays import Array
-from nursery_lab.core.play import Outcome, Turn, Verb
+from nursery_lab.core.marks import ONE_MARK
+from nursery_lab.core.play import Outcome, Reason, Turn, Verb
 from nursery_lab.core.retelling import Retelling
 from nursery_lab.core.signs.canvas import Font
 from nursery_lab.core.signs.medium import Medium
 from nursery_lab.learners.llm import actions
+from nursery_lab.learners.llm.faults import Fault, fault_in_move
 from nursery_lab.models.reading import excerpt
 from nursery_lab.models.requests import Tool
 
@@ -26,8 +28,6 @@ recorded, and nobody will answer a question.
 never signal by any other route.
 - Your ledger is private. With each action, enter in it what you mean or understand.
 - Take exactly one action each turn, and write nothing else."""
-
-_ONE_MARK = {"symbols": 1, "length": 1, "max_repeats": 1}
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def longest_text(medium: Medium) -> int:
 
 def tool_for(verb: Verb, medium: Medium, choices: int, features: tuple[str, ...]) -> Tool:
     """That for one mark, with a form in its place."""
-    tool = actions.tool_for(verb, _ONE_MARK, choices, features)
+    tool = actions.tool_for(verb, ONE_MARK, choices, features)
     if verb != "speak":
         return tool
     form = {"description": "what you send", "type": "string", "maxLength": longest_text(medium)}
@@ -77,12 +77,12 @@ def tool_for(verb: Verb, medium: Medium, choices: int, features: tuple[str, ...]
     return Tool(tool.name, "Send a form to your partner.", actions.object_of({"form": form} | rest, required))
 
 
-def fault_in(tool: Tool, medium: Medium, arguments: Mapping[str, Any]) -> actions.Fault | None:
+def fault_in(tool: Tool, medium: Medium, arguments: Mapping[str, Any]) -> Fault | None:
     if "form" in tool.schema["properties"]:
         text = arguments.get("form")
         cells = medium.parse(text) if isinstance(text, str) and len(text) <= longest_text(medium) else None
         detail = f"form: {excerpt(ascii(text), 120)}"
         if cells is None or not medium.fits(cells[None])[0]:
-            reason: Any = "no_move" if text is None else "wrong_shape" if cells is None else "out_of_range"
-            return actions.Fault(reason, f"form must be {medium.notation}", f"{detail} does not keep to the notation")
-    return actions.fault_in_move(tool, 1, arguments)
+            reason: Reason = "no_move" if text is None else "wrong_shape" if cells is None else "out_of_range"
+            return Fault(reason, f"form must be {medium.notation}", f"{detail} does not keep to the notation")
+    return fault_in_move(tool, 1, arguments)

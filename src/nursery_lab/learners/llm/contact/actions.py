@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from nursery_lab.core.play import Reason
-from nursery_lab.learners.llm.actions import Fault, Schema
+from nursery_lab.learners.llm.actions import Schema, object_of
 from nursery_lab.learners.llm.contact.glyphs import Glyphs
+from nursery_lab.learners.llm.faults import Fault
 from nursery_lab.models.reading import excerpt
 from nursery_lab.models.requests import Tool
 
@@ -44,24 +45,22 @@ def transmit(glyphs: Glyphs, usable: str, *, may_declare: bool, private: bool) -
         words = f"One new symbol to bring into use, such as {' '.join(examples)}. No letter, figure or picture."
         fields["declare"] = {"description": words, "type": "string", "maxLength": 1}
     if private:
-        entry = _object(
-            {"symbol": symbol, "meaning": {"type": "string", "maxLength": _MOST_GLOSS}}, "symbol", "meaning"
+        entry = object_of(
+            {"symbol": symbol, "meaning": {"type": "string", "maxLength": _MOST_GLOSS}}, ["symbol", "meaning"]
         )
         words = "Private. What you now take symbols to mean: only new or changed entries."
         fields["lexicon"] = {"description": words, "type": "array", "items": entry, "maxItems": _MOST_ENTRIES}
         words = "Private. Your log: what you are sending and why, and how the exchange is going."
         fields["note"] = {"description": words, "type": "string", "maxLength": _MOST_NOTE}
-    schema = _object(fields, "symbols", *["lexicon"] * private)
+    schema = object_of(fields, ["symbols", *["lexicon"] * private])
     return Tool("transmit", "Send symbols to the other side.", schema)
 
 
 def interpret(candidates: Sequence[str]) -> Tool:
     meaning = {"description": "What the other side meant.", "type": "string", "enum": list(candidates)}
-    return Tool("interpret", "Say what the signal that you received means.", _object({"meaning": meaning}, "meaning"))
-
-
-def _object(fields: Mapping[str, Schema], *required: str) -> Schema:
-    return {"type": "object", "properties": dict(fields), "required": list(required), "additionalProperties": False}
+    return Tool(
+        "interpret", "Say what the signal that you received means.", object_of({"meaning": meaning}, ["meaning"])
+    )
 
 
 def fault_in_transmission(tool: Tool, arguments: Mapping[str, Any]) -> Fault | None:

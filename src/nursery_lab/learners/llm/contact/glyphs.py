@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.learner import Setup
+from nursery_lab.core.marks import spaced
 from nursery_lab.core.play import NOTHING, Outcome, Turn
 
 
@@ -71,7 +72,3 @@ class Glyphs:
         declared = self.text(marks[self.length :].tolist())
         received = f"You received: {spaced(self.text(marks[: self.length].tolist()))}"
         return [f"The other side declared: {declared}", received] if declared else [received]
-
-
-def spaced(symbols: str) -> str:
-    return " ".join(symbols) or "nothing"

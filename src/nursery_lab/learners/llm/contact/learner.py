@@ -13,13 +13,14 @@ from nursery_lab.core.consulting import Diagnosis, ModelReply, system_text
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.lexicon import Claim, Event, Term
+from nursery_lab.core.marks import spaced
 from nursery_lab.core.play import NOTHING, Move, Reason
 from nursery_lab.core.retelling import NOW
 from nursery_lab.core.text import as_rows
 from nursery_lab.learners.llm.attempts import Attempts
 from nursery_lab.learners.llm.caller import Caller
 from nursery_lab.learners.llm.contact import actions, wording
-from nursery_lab.learners.llm.contact.glyphs import Glyphs, spaced
+from nursery_lab.learners.llm.contact.glyphs import Glyphs
 from nursery_lab.learners.llm.contact.memory import Memory
 from nursery_lab.models.requests import Prompt, estimate_prompt, estimate_tokens
 from nursery_lab.models.seat_options import SeatOptions

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import msgspec
 
-from nursery_lab.learners.llm.contact.glyphs import spaced
+from nursery_lab.core.marks import spaced
 from nursery_lab.models.reading import excerpt
 from nursery_lab.models.requests import estimate_tokens
 

@@ -3,9 +3,10 @@
 A change of wording is a new version.
 """
 
+from nursery_lab.core.marks import spaced
 from nursery_lab.core.play import Reason
 from nursery_lab.learners.llm.contact.actions import Transmission
-from nursery_lab.learners.llm.contact.glyphs import Glyphs, spaced
+from nursery_lab.learners.llm.contact.glyphs import Glyphs
 
 VERSION = 1
 

@@ -1,0 +1,26 @@
+"""Runs cases whose results are known, and says of each whether it came out so."""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, NoReturn
+
+import typer
+
+from nursery_lab.cli.output import complain, say, say_json
+
+
+def try_each(cases: Callable[[Path], Iterable[Any]], out: Path | None, called: str, as_json: bool) -> NoReturn:
+    """`cases` fills a new folder. Each has a `name`, what was `expected` and `observed`, and whether that is `ok`."""
+    from nursery_lab.lab.running import choose_folder
+
+    tried = []
+    with tempfile.TemporaryDirectory() as scratch:
+        for case in cases(choose_folder(out or Path(scratch), "")):
+            tried.append(case)
+            line = f"{'ok' if case.ok else 'WRONG':<6}{case.name:<33}{case.observed}"
+            (complain if as_json else say)(line if case.ok else f"{line} (expected {case.expected})")
+    ok = all(case.ok for case in tried)
+    if as_json:
+        say_json({"ok": ok, called: tried})
+    raise typer.Exit(0 if ok else 1)
