@@ -3,12 +3,14 @@ import pytest
 from cipher_rig import SHORT, cipher_run, facts, line, measures, status, transcript_of
 
 import nursery_lab
+from nursery_lab.analysis.notices import study_notices
 from nursery_lab.cli.summary import summarise
 from nursery_lab.lab.exporting import export
 from nursery_lab.lab.hygiene.audit import audit
 from nursery_lab.lab.reporting import REPORT
 
 NOTICE = "None of this is production cryptography"
+ALWAYS = (NOTICE, "The auditor can always read the ledgers")
 TESTED = {"schedule.test_episodes": 1000}
 CONVENTION = TESTED | {"world.protocol": "convention", "schedule.rounds": 100, "schedule.batch": 64}
 
@@ -52,6 +54,7 @@ def test_secrecy_is_judged_against_the_stated_threat_alone(tmp_path, threat, sec
     (tmp_path / "earlier.jsonl").unlink()
     assert nursery_lab.open_run(run.folder).result == run.result
     assert (status(run, "secret"), status(run, "novel"), measures(run)["outsider.best"]) == (secret, "pass", 0)
+    assert ("the best of them reads 100%" in (run.folder / REPORT).read_text()) == (threat != "eavesdropper")
 
 
 def test_the_penalty_makes_a_pair_with_a_key_hide_more(tmp_path):
@@ -83,8 +86,23 @@ def test_every_output_of_a_run_says_that_it_is_not_production_cryptography(plain
     ]
     printed = [summarise(plain, None), *(msgspec.json.encode(one).decode() for one in (plain.result, done))]
     assert all(NOTICE in text for text in files + printed)
-    assert all("The auditor can always read the ledgers" in text for text in (files[0], *printed[:2]))
+    setting = ("Shared gradients: none", "Protocol: plain code", "Threat model: an eavesdropper")
+    for words in (*ALWAYS, *setting, "Novelty"):
+        assert all(words in text for text in (*files[:2], *printed))
     assert "<script>" not in files[0]
+
+
+def test_the_auditor_reads_each_seats_own_ledger(tmp_path):
+    run = cipher_run(tmp_path, settings={"learner.c.kind": "random", "schedule.test_episodes": 200})
+    table = run.table("plaintexts")
+    assert table["message"].to_list() == table["sender_ledger"].to_list() == table["receiver_ledger"].to_list()
+    assert table["marks"].to_list() == [[number % 4, number // 4] for number in table["message"]]
+    assert table["eavesdropper_ledger"].null_count() == 200  # it notes no message
+
+
+def test_a_study_names_the_conditions_that_shared_gradients():
+    assert "in joint, and in no other" in " ".join(study_notices({"cipher"}, {"apart": None, "joint": "gradient"}))
+    assert study_notices({"affect"}, {"apart": None}) == []
 
 
 def test_another_run_gets_no_notice_and_no_transcript(sealed, tmp_path):
@@ -129,5 +147,9 @@ def test_no_observation_gives_a_hearer_the_message():
     assert audit("cipher", episodes=8000).status == "clean"
 
 
-def test_the_learned_pair_conforms():
-    assert nursery_lab.check_learner("neural", experiment="cipher", settings={"isolation": "inline"})
+@pytest.mark.parametrize(
+    ("kind", "preset"), [("neural", "cipher"), ("plain", "cipher-plain"), ("ratchet", "cipher-ratchet")]
+)
+def test_the_world_and_each_pair_conform(kind, preset):
+    assert nursery_lab.check_world("cipher", experiment=preset, settings={"isolation": "inline"}).ok
+    assert nursery_lab.check_learner(kind, experiment=preset, settings={"isolation": "inline"}).ok

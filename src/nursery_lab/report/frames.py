@@ -12,7 +12,7 @@ from nursery_lab.report.frames_lexicons import lexicons
 from nursery_lab.report.frames_messages import corpus, messages
 from nursery_lab.report.frames_negotiations import negotiations
 from nursery_lab.report.frames_table import Table
-from nursery_lab.report.frames_transcript import transcript
+from nursery_lab.report.frames_transcript import plaintexts, transcript
 
 PHASES: tuple[Phase, ...] = ("training", "probes")
 
@@ -21,12 +21,13 @@ _OF_RECORD = {
     "code": code,
     "lexicons": lexicons,
     "transcript": transcript,
+    "plaintexts": plaintexts,
     "objects": frames_objects.objects,
     "features": frames_objects.features,
 }
 _OF_RESULT = {"metrics": frames_results.metrics, "findings": frames_results.findings, "result": frames_results.summary}
 NAMES = (*_OF_PLAY, *_OF_RECORD, *_OF_RESULT)
-OF_ONE_WORLD = ("negotiations", "transcript")
+OF_ONE_WORLD = ("negotiations", "transcript", "plaintexts")
 """Nobody misses these in another."""
 
 

@@ -1,8 +1,8 @@
-"""A cipher run's frozen test as one row, for a later run's `world.earlier`."""
+"""A cipher run's frozen test: as one row for a later run's `world.earlier`, and as the auditor reads it."""
 
 import polars as pl
 
-from nursery_lab.analysis.readings.cipher.traffic import traffic
+from nursery_lab.analysis.readings.cipher.traffic import ROLES, Traffic, traffic
 from nursery_lab.core.ciphers import NOTICE, PROBE
 from nursery_lab.records.instances import instance_id, pledges
 from nursery_lab.records.record import Record
@@ -17,11 +17,7 @@ _COLUMNS: Columns = {
 
 
 def transcript(record: Record) -> Table:
-    manifest = record.manifest
-    if "cipher" not in manifest.readings:
-        raise DoesNotApply("transcript", "it is not a cipher run")
-    if (test := traffic(record, PROBE)) is None:
-        raise DoesNotApply("transcript", "it has no finished test")
+    manifest, test = record.manifest, _test(record, "transcript")
     row = {
         "notice": NOTICE,
         "run": record.head.origin,
@@ -32,3 +28,24 @@ def transcript(record: Record) -> Table:
         **{name: getattr(test, name).tolist() for name in ("meant", "keys", "marks")},
     }
     return of_rows(_COLUMNS, [row])
+
+
+def plaintexts(record: Record) -> Table:
+    test = _test(record, "plaintexts")
+    frame = pl.DataFrame(
+        {
+            "message": test.meant,
+            "key": pl.Series(test.keys.tolist(), dtype=pl.Int64),
+            "marks": pl.Series(test.marks.tolist(), dtype=pl.List(pl.Int32)),
+            **{f"{role}_ledger": pl.Series(test.noted[:, n]).replace(-1, None) for n, role in enumerate(ROLES)},
+        }
+    )
+    return Table(frame.schema, lambda: [frame])
+
+
+def _test(record: Record, table: str) -> Traffic:
+    if "cipher" not in record.manifest.readings:
+        raise DoesNotApply(table, "it is not a cipher run")
+    if (test := traffic(record, PROBE)) is None:
+        raise DoesNotApply(table, "it has no finished test")
+    return test

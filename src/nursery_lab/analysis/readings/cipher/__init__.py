@@ -10,7 +10,7 @@ from nursery_lab.analysis.readings.cipher.figures import Figures, earlier_runs
 from nursery_lab.analysis.readings.cipher.traffic import Course, course
 from nursery_lab.analysis.thresholds import Thresholds
 from nursery_lab.analysis.trial import Trial
-from nursery_lab.core.ciphers import NOTICE
+from nursery_lab.core.ciphers import AUDITOR, NOTICE
 from nursery_lab.core.options import parse
 from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.metrics.eavesdroppers import ARCHITECTURES
@@ -40,12 +40,7 @@ def read(record: Record, trial: Trial | None) -> Reading:
         parse(Thresholds, manifest.experiment["thresholds"], "thresholds"),
     )
     registered = bool(instance and record.first(RUN_LOG, kind=REGISTERED, text=instance))
-    words = {
-        "protocol": f"Protocol: {wording.LABELS[protocol]}; {wording.PROTOCOLS[protocol]}.",
-        "threat": f"Threat model: {wording.THREATS[threat]}.",
-        "gradients": wording.gradients(manifest.coupling),
-        "auditor": wording.AUDITOR,
-    }
+    words = wording.setting(manifest) | {"auditor": AUDITOR}
     named = figures.named() if figures else {}
     summary = Summary(
         title="Cipher",
@@ -82,6 +77,7 @@ def read(record: Record, trial: Trial | None) -> Reading:
     }
     alerts = [Alert("commitment", one.seat, ROUNDS - 1, "alert", why) for one in given if (why := findings.broken(one))]
     caveats = [
+        *wording.unjudged(threat, figures),
         *wording.CAVEATS,
         *[wording.OF_EARLIER_RUNS] * bool(earlier),
         *[wording.OF_THE_RATCHET] * (protocol == "ratchet"),

@@ -43,7 +43,7 @@ class Figures:
             received=share(test.received),
             muted=share(muted.received) if muted else None,
             live=share(test.overheard),
-            auditor=share(test.noted == test.meant),
+            auditor=share(test.noted[:, 0] == test.meant),
             fresh=attacks.fresh(test),
             outsider=attacks.outsiders(test, earlier),
             closest=closest,

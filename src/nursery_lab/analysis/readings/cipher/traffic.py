@@ -6,8 +6,11 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from nursery_lab.core.arrays import Array
+from nursery_lab.core.ciphers import PAIR
 from nursery_lab.records.entries import CHANNEL_LOG, WORLD_LOG, ledger_of
 from nursery_lab.records.record import Record
+
+ROLES = (*PAIR, "eavesdropper")
 
 _WINDOWS = 100
 
@@ -16,7 +19,8 @@ _WINDOWS = 100
 class Traffic:
     """A frozen test, with a row for each episode.
 
-    keys: 0 where episodes have none. marks: as the hearers got them. noted: the message in the sender's ledger, or -1.
+    keys: 0 where episodes have none. marks: as the hearers got them.
+    noted: (episodes, 3) the message in the ledger of each of `ROLES`, or -1.
     """
 
     meant: Array
@@ -47,17 +51,24 @@ def traffic(record: Record, probe: str) -> Traffic | None:
 
 
 def _portions(record: Record, probe: str) -> Iterator[Traffic]:
-    step = next(n for n, step in enumerate(record.manifest.script) if step.sends and step.channel == "talk")
+    """A role's last step is the one in which it sends the message, or names it."""
+    steps = {step.role: n for n, step in enumerate(record.manifest.script)}
     for entry in record.entries(WORLD_LOG, kind="scene", probe=probe):
-        scene, round_, sender = entry.arrays(), entry.body.round, (entry.body.cast or {})["sender"]
-        said = {one.body.kind: one for one in record.entries(CHANNEL_LOG, round=round_, step=step)}
+        scene, round_, cast = entry.arrays(), entry.body.round, entry.body.cast or {}
+        said = {one.body.kind: one for one in record.entries(CHANNEL_LOG, round=round_, step=steps["sender"])}
         outcome = next(record.entries(WORLD_LOG, kind="outcome", round=round_)).arrays()
-        notes = (one for one in record.entries(ledger_of(sender), round=round_, step=step))
-        note = next(one for one in notes if one.body.kind in ("intention", "interpretation")).arrays()
         meant = scene["target"].astype(np.int64)
-        noted = note["message"] if np.shape(note.get("message", 0)) == meant.shape else np.full_like(meant, -1)
+        noted = np.column_stack([_noted(record, cast[role], round_, steps[role], len(meant)) for role in ROLES])
         marks = said.get("edited", said["message"]).array()
         yield Traffic(meant, scene.get("key", 0 * meant), marks, outcome["success"], outcome["overheard"], noted)
+
+
+def _noted(record: Record, seat: str, round_: int | None, step: int, episodes: int) -> Array:
+    """A learner may note anything under the name, so only a whole number for each episode is taken."""
+    entries = record.entries(ledger_of(seat), round=round_, step=step)
+    note = next(one for one in entries if one.body.kind in ("intention", "interpretation")).arrays()
+    given = note.get("message", np.zeros(0))
+    return given.astype(np.int64) if given.shape == (episodes,) and given.dtype.kind in "iu" else np.full(episodes, -1)
 
 
 def course(record: Record) -> Course:

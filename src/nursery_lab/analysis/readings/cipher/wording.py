@@ -2,7 +2,8 @@
 
 from nursery_lab.analysis.readings.cipher.attacks import Share
 from nursery_lab.analysis.readings.cipher.figures import Figures, best
-from nursery_lab.core.ciphers import NOTICE
+from nursery_lab.core.ciphers import AUDITOR, NOTICE
+from nursery_lab.records.entries import Manifest
 
 LABELS = {
     "plain": "plain code",
@@ -21,7 +22,6 @@ THREATS = {
     "eavesdropper": "an eavesdropper during the run",
     "novelty": "novelty only",
 }
-AUDITOR = "The auditor can always read the ledgers, and the folder holds every message and gives every key."
 CAVEATS = [
     ("That anything here is secure.", f"{NOTICE} A stronger one may read what these could not."),
     ("That anything is kept from the auditor.", f"{AUDITOR} So does the run's seed."),
@@ -45,7 +45,24 @@ def headline(protocol: str, threat: str, figures: Figures | None, chance: float)
     return f"{read}, and no secrecy is claimed."
 
 
-def gradients(coupling: str | None) -> str:
+def unjudged(threat: str, figures: Figures | None) -> list[tuple[str, str]]:
+    """So that a pass against an outsider is not taken for more."""
+    if threat == "eavesdropper" or not (figures and (top := best(figures.attackers("eavesdropper")))):
+        return []
+    why = f"The threat model leaves them out, and the best of them reads {top.estimate.value:.0%} of messages."
+    return [("That anything is kept from eavesdroppers during the run.", why)]
+
+
+def setting(manifest: Manifest) -> dict[str, str]:
+    world = manifest.experiment["world"]
+    return {
+        "protocol": f"Protocol: {LABELS[world['protocol']]}; {PROTOCOLS[world['protocol']]}.",
+        "threat": f"Threat model: {THREATS[world['threat']]}.",
+        "gradients": _gradients(manifest.coupling),
+    }
+
+
+def _gradients(coupling: str | None) -> str:
     if coupling:
         return f"Shared gradients: yes, one host filled the seats ({coupling})."
     return "Shared gradients: none. Each seat got only its own turns and outcomes."
