@@ -25,6 +25,7 @@ def _empty_registry(tmp_path, monkeypatch):
 def small_programme(tmp_path, monkeypatch):
     """The shipped E03 and E11 take minutes, so small studies stand in for them."""
     folder = shutil.copytree(qualification.shipped()["E00"].parent, tmp_path / "shipped")
+    (folder / "E50.toml").unlink()  # it names conditions of the real E11
     for name, rounds in (("E03", 8), ("E11", 9)):
         shared = {"learner.kind": "planted", "schedule.rounds": rounds, "schedule.batch": 32}
         study_file(folder, ORACLE, "seeds = 2", shared | {"world.candidates": 2}, f"{name}.toml")
@@ -45,8 +46,8 @@ def states(*folders):
 def test_an_empty_notebook_has_nineteen_experiments_and_no_result():
     found = states()
     assert len(found) == 19
-    assert (found["E00"], found["E11"], found["E50"]) == ("not_run", "not_run", "not_available")
-    assert set(found.values()) == {"not_run", "not_available"}
+    assert set(found.values()) == {"not_run"}
+    assert found.keys() <= qualification.shipped().keys()
 
 
 def test_the_tampering_study_puts_its_cases_in_its_signed_log(tmp_path):
@@ -113,3 +114,5 @@ def test_the_notebook_goes_by_the_plan_and_not_by_its_name(tmp_path):
     assert first.record["Origin"] in "\n".join(records(full))
     shutil.rmtree(tmp_path / "studies/half")
     assert (states()["E11"], open_notebook([]).missing) == ("not_run", [str(tmp_path / "studies/half")])
+    small_study("E11", tmp_path / "studies/half", stop_after=0)
+    assert (states()["E11"], open_notebook([]).missing) == ("unfinished", [str(tmp_path / "studies/half")])

@@ -5,7 +5,8 @@ import pytest
 from studies.study_rig import PAIR, small_study, study_file
 
 from nursery_lab import BadInput
-from nursery_lab.records.study_entries import MOST_RUNS, folder_name, seeds_of
+from nursery_lab.records.study_entries import MOST_RUNS, Condition, folder_name, seeds_of
+from nursery_lab.studies.comparisons import comparison_warnings, setting_of
 from nursery_lab.studies.estimate import estimate
 from nursery_lab.studies.planning import plan_study
 from nursery_lab.studies.rule_checks import check_rules
@@ -52,7 +53,9 @@ def test_a_bad_study_is_refused_before_anything_is_written(tmp_path, top, text, 
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(("name", "words"), [("E40", "not available"), ("lewsi", "Did you mean lewis?")])
+@pytest.mark.parametrize(
+    ("name", "words"), [("E51", "neither a file nor a shipped study"), ("lewsi", "Did you mean lewis?")]
+)
 def test_an_unknown_name_gets_a_cure(name, words):
     with pytest.raises(BadInput, match=words):
         read_study(name)
@@ -100,6 +103,33 @@ def test_full_and_then_the_command_line_override_the_file_but_not_a_condition(tm
 def test_a_comparison_on_more_than_one_axis_gets_a_warning(tmp_path, rule, other, warning):
     warnings = planned(tmp_path, f"[conditions.a]\n[conditions.b]\n{other}\n{rule}").warnings
     assert [warning in one for one in warnings] == [True] if warning else not warnings
+
+
+def axes_of(one, other):
+    """Each side is a condition's own settings, and its resolved experiment."""
+    conditions = {"a": Condition(*one, {}), "b": Condition(*other, {})}
+    return " ".join(comparison_warnings(conditions, []))
+
+
+def controlled(control, channel):
+    settings = {"schedule.control": control, "schedule.control_channel": channel} if control else {}
+    return settings, {"schedule": {"control": control, "control_channel": channel}}
+
+
+def test_a_control_and_its_channel_are_one_axis_against_no_control():
+    assert not axes_of(controlled(None, None), controlled("mute", "back"))
+    assert not axes_of(controlled("mute", "talk"), controlled("mute", "back"))
+    assert "2 axes" in axes_of(controlled("shuffle", "talk"), controlled("mute", "back"))
+
+
+def test_a_newcomers_setting_is_an_axis():
+    usual = {seat: {"hidden": 8} for seat in ("a", "b", "b2")}
+    wider = {"learner.b2.hidden": 9}, {"learner": usual | {"b2": {"hidden": 9}}}
+    assert not axes_of(({}, {"learner": usual}), wider)
+    assert setting_of(wider[1], "learner.b2.hidden") == 9
+    more = {"learner.hidden": 8, "partners": 3}, {"learner": usual | {"b3": {"hidden": 8}}, "partners": 3}
+    assert not axes_of(({}, {"learner": usual}), more)
+    assert "2 axes (learner.hidden, partners)" in axes_of(wider, more)
 
 
 def test_the_seeds_of_two_stages_never_meet():

@@ -34,7 +34,7 @@ def _page(page: Page) -> Iterator[str]:
     for check in page.checks:
         yield f"  {'ok   ' if check.ok else 'WRONG'} {check.condition}, seed {check.seed}: {check.observed}"
     for run in page.runs:
-        value = None if run.primary is None else f"{page.primary} {run.primary:z.3f}"
+        value = None if run.primary is None else f"{run.measure} {run.primary:z.3f}"
         facts = filter(None, (run.disposition, run.reason, run.verdict, value))
         yield f"  {run.condition}, seed {run.seed}: {', '.join(facts)}"
         yield from _labelled(run.record, "    ")
@@ -55,4 +55,4 @@ def _standing(page: Page) -> str:
 
 
 def _words(state: State) -> str:
-    return "not available in this version" if state == "not_available" else state.replace("_", " ")
+    return state.replace("_", " ")

@@ -110,22 +110,3 @@ def _cost(seconds: float, size: int) -> str:
     unit, length = ("h", 3600) if seconds >= 7200 else ("min", 60) if seconds >= 120 else ("s", 1)
     disk = f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.1f} MB"
     return f"about {seconds / length:,.1f} {unit} and {disk}"
-
-
-def notebook(
-    subjects: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="[ID|FOLDER]...", help="An id such as E11 shows its runs. Folders replace the registry."
-        ),
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show the nineteen experiments, each with the state that verified evidence gives it."""
-    from nursery_lab.cli.notebook_text import overview, records
-    from nursery_lab.studies.notebook import open_notebook
-    from nursery_lab.studies.programme import QUESTIONS
-
-    ids = list(dict.fromkeys(word.upper() for word in subjects or [] if word.upper() in QUESTIONS))
-    found = open_notebook([Path(word) for word in subjects or [] if word.upper() not in QUESTIONS], ids)
-    say_json(found) if as_json else say("\n".join(records(found) if ids else overview(found)))

@@ -1,7 +1,7 @@
 """Finds the comparisons in a plan that could not tell one cause from another."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -9,11 +9,7 @@ from nursery_lab.records.study_entries import Condition
 from nursery_lab.studies.rules import Rule
 
 _MOST_WARNINGS = 20
-_SEAT = re.compile(r"^learner\.[a-z]\.")
-
-
-def subjects(rule: Rule, conditions: Iterable[str]) -> list[str]:
-    return rule.conditions or [name for name in conditions if name != rule.against]
+_SEAT = re.compile(r"^learner\.[a-z]\d*\.")
 
 
 def setting_of(experiment: Mapping[str, Any], key: str) -> Any:
@@ -50,7 +46,7 @@ def _compared(conditions: Mapping[str, Condition], rules: Sequence[Rule]) -> Ite
     """The pairs that rules compare. With no rule, each condition and the most like it, which spares a grid."""
     for rule in rules:
         if isinstance(rule.against, str) and rule.against in conditions:
-            yield from ((name, rule.against) for name in subjects(rule, conditions))
+            yield from ((name, rule.against) for name in rule.subjects(conditions))
     names = list(conditions)
     for index, name in enumerate([] if rules else names):
         others = [*reversed(names[:index]), *names[index + 1 :]]
@@ -60,12 +56,20 @@ def _compared(conditions: Mapping[str, Condition], rules: Sequence[Rule]) -> Ite
 
 
 def _axes(one: Condition, other: Condition) -> list[str]:
-    """The same setting of two seats is one axis."""
-    keys = {_SEAT.sub("learner.", key) for key in (*one.settings, *other.settings)}
-    return sorted(key for key in keys if _values(one, key) != _values(other, key))
+    """The same setting of two seats is one axis. So are a control and its channel, against no control."""
+    keys = {*one.settings, *other.settings}
+    axes = {_SEAT.sub("learner.", key) for key in keys if any(_differences(one, other, key))}
+    if not all(_look_up(condition.experiment, "schedule.control") for condition in (one, other)):
+        axes.discard("schedule.control_channel")
+    return sorted(axes)
 
 
-def _values(condition: Condition, key: str) -> list[Any]:
-    seats = condition.experiment["learner"] if key.startswith("learner.") else ()
-    keys = [key.replace(".", f".{seat}.", 1) for seat in seats] or [key]
-    return [(_look_up(condition.experiment, one), condition.files.get(one)) for one in keys]
+def _differences(one: Condition, other: Condition, key: str) -> Iterator[bool]:
+    """A setting of every learner is compared in the seats that both have: their number is an axis of its own."""
+    keys = [key]
+    if key.startswith("learner.") and not _SEAT.match(key):
+        seats = one.experiment["learner"].keys() & other.experiment["learner"].keys()
+        keys = [key.replace(".", f".{seat}.", 1) for seat in seats]
+    for each in keys:
+        first, second = ((_look_up(side.experiment, each), side.files.get(each)) for side in (one, other))
+        yield first != second

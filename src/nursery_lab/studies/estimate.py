@@ -18,10 +18,10 @@ from nursery_lab.records.record import open_record
 from nursery_lab.records.study_entries import Slot
 from nursery_lab.records.verification import verify_run
 from nursery_lab.studies.conducting import Tell, job_for
+from nursery_lab.studies.draft import Draft
 from nursery_lab.studies.executors.jobs import Checked, Finished, Job
 from nursery_lab.studies.executors.work import do_job
 from nursery_lab.studies.planning import plan_study
-from nursery_lab.studies.study_file import Draft
 
 _TRIAL_EPISODES = 40_000
 _TRIAL_ROUNDS = (4, 200)

@@ -22,6 +22,7 @@ from nursery_lab.records.study_entries import UNFINISHED, Plan, folder_name
 from nursery_lab.records.study_log import StudyLog, first_breach
 from nursery_lab.records.study_verification import is_study, verify_study
 from nursery_lab.studies.conducting import Tell, conduct
+from nursery_lab.studies.draft import Draft
 from nursery_lab.studies.executors.jobs import Executor
 from nursery_lab.studies.executors.local import MOST_WORKERS, cores, play_locally
 from nursery_lab.studies.outcomes import StudyOutcome
@@ -29,12 +30,11 @@ from nursery_lab.studies.planning import plan_study
 from nursery_lab.studies.qualification import unqualified
 from nursery_lab.studies.reading import changes, read_outcome, require_sound, sound_log
 from nursery_lab.studies.recomputing import recompute
-from nursery_lab.studies.registrar import Registrar, new_origin, registrar
-from nursery_lab.studies.registry import note_study
+from nursery_lab.studies.registrar import Registrar, registrar
+from nursery_lab.studies.registry import new_origin, note_study
 from nursery_lab.studies.report.files import write_report
 from nursery_lab.studies.result import Study, result_of
 from nursery_lab.studies.statistics.summary import summarise
-from nursery_lab.studies.study_file import Draft
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ from nursery_lab.core import kinds
 from nursery_lab.lab.experiment import DEFAULT_KINDS
 from nursery_lab.models.options import ServerOptions
 from nursery_lab.models.seat_options import SeatOptions
-from nursery_lab.studies.comparisons import subjects
 from nursery_lab.studies.rules import Rule
 
 _NAMES_A_MODEL = {"model", "profile", "base_url"}
@@ -60,14 +59,14 @@ def testable(rules: Iterable[Rule], played: Collection[str], absent: Collection[
     """The rules, less their claims about conditions that are not run."""
     kept = []
     for rule in rules:
-        about = [name for name in subjects(rule, played) if name not in absent]
+        about = [name for name in rule.subjects(played) if name not in absent]
         if about and rule.against not in absent:
             kept.append(rule.model_copy(update={"conditions": about}) if rule.conditions else rule)
     return kept
 
 
 def why_not_run(name: str, rules: Sequence[Rule], conditions: Collection[str]) -> str:
-    about = [subjects(rule, conditions) for rule in rules]
+    about = [rule.subjects(conditions) for rule in rules]
     claims = sum(
         len(names) if rule.against == name else name in names for rule, names in zip(rules, about, strict=True)
     )

@@ -13,27 +13,31 @@ from nursery_lab.evidence.limits import Budget
 from nursery_lab.evidence.reader import read
 from nursery_lab.evidence.results import Verification
 from nursery_lab.evidence.trust import Outside
+from nursery_lab.records.manifest_verification import is_manifest, verify_manifest
 from nursery_lab.records.study_entries import Registration, Slot
 from nursery_lab.records.study_log import StudyLog
+from nursery_lab.records.study_manifest import STUDIES
 from nursery_lab.records.study_runs import identify, locate
 from nursery_lab.records.study_verification import is_study, verify_study
 from nursery_lab.studies.outcomes import CheckRow, RunOutcome, StudyOutcome
 from nursery_lab.studies.programme import QUALIFYING, QUESTIONS
 from nursery_lab.studies.qualification import is_shipped
-from nursery_lab.studies.reading import read_outcome
-from nursery_lab.studies.registry import noted_studies
+from nursery_lab.studies.reading import read_outcome, require_sound
+from nursery_lab.studies.registry import notes, origin_at
 from nursery_lab.studies.statistics.summary import summarise
-from nursery_lab.studies.study_file import shipped
 from nursery_lab.studies.version import source_digest
 
 State = Literal[
-    "not_available", "not_run", "unfinished", "evidence_fails", "passed", "failed", "supported", "not_supported",
+    "not_run", "unfinished", "evidence_fails", "passed", "failed", "supported", "not_supported",
     "inconclusive", "finished",
 ]  # fmt: skip
 
 
 class RunRecord(msgspec.Struct, frozen=True):
-    """The standard record of one run. `record` is by label, and empty for a run with no folder."""
+    """The standard record of one run. `primary` is its value of `measure`.
+
+    `record` is by label, and empty for a run with no folder.
+    """
 
     condition: str
     seed: int
@@ -42,6 +46,7 @@ class RunRecord(msgspec.Struct, frozen=True):
     verdict: str | None
     primary: float | None
     record: dict[str, str]
+    measure: str
 
 
 class Page(msgspec.Struct, frozen=True, kw_only=True):
@@ -75,7 +80,7 @@ class Row(msgspec.Struct, frozen=True):
 
 
 class Notebook(msgspec.Struct, frozen=True):
-    """others: studies with a plan of their own. missing: registered folders that no longer hold a study."""
+    """others: studies with a plan of their own. missing: registered folders that no longer hold their study."""
 
     experiments: list[Row]
     others: list[Page]
@@ -84,20 +89,32 @@ class Notebook(msgspec.Struct, frozen=True):
 
 def open_notebook(folders: Sequence[Path], ids: Sequence[str] = ()) -> Notebook:
     """Of `folders` and the studies directly in them, or else of the registry. With `ids`, only those, in full."""
-    places = [study for folder in folders for study in _studies_in(folder)] if folders else noted_studies()
-    pages, missing = [], []
-    for folder in dict.fromkeys(places):
-        claimed = _claimed(folder)
-        if not (folder / DATABASE).exists():
-            missing.append(str(folder))
-        elif not ids or (claimed and _experiment(claimed) in ids):
-            pages.append(_page(folder, claimed, in_full=bool(ids)))
+    places, missing = ([study for folder in folders for study in _studies_in(folder)], []) if folders else _noted()
+    claims = {folder: _claimed(folder) for folder in places}
+    pages = [
+        _page(folder, claimed, in_full=bool(ids))
+        for folder, claimed in claims.items()
+        if not ids or (claimed and _experiment(claimed) in ids)
+    ]
     pages.sort(key=lambda page: page.registered)
     rows = [_row(name, [page for page in pages if page.experiment == name]) for name in ids or QUESTIONS]
     return Notebook(rows, [page for page in pages if page.experiment is None], missing)
 
 
+def _noted() -> tuple[list[Path], list[str]]:
+    """The registered folders that hold a study; and those whose own is gone, even if another has its place."""
+    noted = notes()
+    present = [folder for folder in noted.values() if (folder / DATABASE).exists()]
+    gone = (
+        folder for origin, folder in noted.items() if folder not in present or origin_at(folder) not in (origin, None)
+    )
+    return present, [str(folder).encode(errors="replace").decode() for folder in gone]
+
+
 def _studies_in(folder: Path) -> list[Path]:
+    if is_manifest(folder):  # each study's runs are checked for its own page
+        require_sound(folder, verify_manifest(folder, Outside(), runs=False))
+        return sorted((folder / STUDIES).glob("*/"))
     found = [folder] if is_study(folder) else sorted(filter(is_study, folder.glob("*/")))
     if not found:
         raise BadInput(f"{folder} is neither a study nor a folder of studies, nor an id such as E11. Check it.")
@@ -106,7 +123,7 @@ def _studies_in(folder: Path) -> list[Path]:
 
 def _row(name: str, pages: list[Page]) -> Row:
     if not pages:
-        return Row(name, QUESTIONS[name], "not_run" if name in shipped() else "not_available", (), [])
+        return Row(name, QUESTIONS[name], "not_run", (), [])
     return Row(name, QUESTIONS[name], pages[-1].state, pages[-1].unqualified, pages)
 
 
@@ -156,7 +173,7 @@ def _read(page: Page, folder: Path, log: StudyLog, found: Verification, in_full:
         unqualified=outcome.unqualified,
         not_run=outcome.not_run,
         record=outcome.record,
-        runs=[_run(folder, log, run) for run in outcome.runs] if in_full else [],
+        runs=[_run(folder, log, run, outcome.primary_of(run.condition)) for run in outcome.runs] if in_full else [],
         checks=outcome.checks if in_full else (),
     )
 
@@ -169,10 +186,10 @@ def _state(outcome: StudyOutcome, decision: State | None, qualifying: bool) -> S
     return decision or "finished"
 
 
-def _run(folder: Path, log: StudyLog, run: RunOutcome) -> RunRecord:
+def _run(folder: Path, log: StudyLog, run: RunOutcome, measure: str) -> RunRecord:
     record = dict(_facts(folder, log, run)) if run.folder else {}
-    primary = run.measures.get(log.plan.primary)
-    return RunRecord(run.condition, run.seed, run.disposition, run.reason, run.verdict, primary, record)
+    primary = run.measures.get(measure)
+    return RunRecord(run.condition, run.seed, run.disposition, run.reason, run.verdict, primary, record, measure)
 
 
 def _facts(folder: Path, log: StudyLog, run: RunOutcome) -> Iterator[tuple[str, str]]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from nursery_lab.studies.rules import Rule
+from nursery_lab.studies.rules import Repeat, Rule
 
 
 class RunOutcome(msgspec.Struct, frozen=True, kw_only=True):
@@ -66,3 +66,21 @@ class StudyOutcome(msgspec.Struct, frozen=True, kw_only=True):
     unqualified: tuple[str, ...] = ()
     record: dict[str, str] = {}
     not_run: dict[str, str] = {}
+
+    @property
+    def repeats(self) -> tuple[Repeat, ...]:
+        """A replication's rules. Any other study has none."""
+        return tuple(rule for rule in self.rules if isinstance(rule, Repeat))
+
+    def primary_of(self, condition: str) -> str:
+        """In a replication, each condition keeps the primary measure of its own study."""
+        own = (rule.measure for rule in self.repeats if condition in (*rule.subjects(()), rule.against))
+        return next(own, None) or self.primary
+
+    def featured(self) -> dict[str, list[str]]:
+        """The primary measure, then those that a rule names, each with the conditions that it is shown for."""
+        names = list(dict.fromkeys([*self.conditions, *(run.condition for run in self.runs)]))
+        if self.repeats:
+            own = {name: self.primary_of(name) for name in names}
+            return {measure: [name for name in names if own[name] == measure] for measure in own.values()}
+        return dict.fromkeys([self.primary, *(rule.measure for rule in self.rules if rule.measure)], names)

@@ -17,12 +17,15 @@ from nursery_lab.lab.anchoring import check_anchoring
 from nursery_lab.lab.experiment import Experiment, build_experiment
 from nursery_lab.lab.seating import choose_isolation, seat_maker, seated, start_learners
 from nursery_lab.lab.secrets import refuse_secrets
+from nursery_lab.lab.settings import Settings
 from nursery_lab.records.study_entries import Condition, Plan, seeds_of
+from nursery_lab.studies.borrowing import left_out
 from nursery_lab.studies.comparisons import comparison_warnings, setting_of
+from nursery_lab.studies.draft import Draft
 from nursery_lab.studies.executors.jobs import rebuild
 from nursery_lab.studies.model_conditions import seats_a_model, testable
+from nursery_lab.studies.originals import cite_originals
 from nursery_lab.studies.rule_checks import check_measures, check_rules
-from nursery_lab.studies.study_file import Draft, open_file
 
 _MOST_PLAN_BYTES = PIECE_BYTES - 2**16
 
@@ -36,7 +39,7 @@ class Planned:
 
 
 def plan_study(draft: Draft, folder: Path) -> Planned:
-    """Raises `BadInput`. It writes nothing; `folder` is only kept from the learners' sight."""
+    """Raises `BadInput`. It writes no study; `folder` is only kept from the learners' sight."""
     check_rules(draft)
     check_anchoring(draft.anchor)
     seed, warnings = seeds_of(draft.file.stage, 1)[0], list(_overridden(draft))
@@ -53,6 +56,9 @@ def plan_study(draft: Draft, folder: Path) -> Planned:
     for name in played:
         with _naming(draft, name):
             conditions[name] = resolver.resolve(name)
+    if draft.borrowed:
+        cited = cite_originals(draft, conditions)
+        rules, warnings = [*cited.rules], [*cited.warnings, *left_out(draft), *warnings]
     file = draft.file
     plan = Plan(
         name=draft.name,
@@ -60,7 +66,7 @@ def plan_study(draft: Draft, folder: Path) -> Planned:
         hypothesis=file.hypothesis,
         stage=file.stage,
         seeds=draft.seeds,
-        primary="" if file.check else file.primary,
+        primary="" if file.check or draft.borrowed else file.primary,
         alpha=file.alpha,
         rules=[rule.model_dump(mode="json") for rule in rules],
         conditions=conditions,
@@ -93,12 +99,16 @@ def _naming(draft: Draft, name: str) -> Iterator[None]:
         raise BadInput(f"{draft.name}{where}: {error}") from None
 
 
+def _open_file(home: Path, key: str, path: str) -> File:
+    return Settings("", {}, home, ()).open(key, path)
+
+
 class _Resolver:
     """Opens each file once, and tries each distinct seating once."""
 
     def __init__(self, draft: Draft, seed: int, folder: Path) -> None:
         self._draft, self._seed, self._folder = draft, seed, folder
-        self._open = cache(open_file)
+        self._open = cache(_open_file)
         self._loaded: dict[str, dict[str, frames.Loaded]] = {}
         self.blobs: dict[str, bytes] = {}
 

@@ -14,7 +14,7 @@ from nursery_lab.records.study_entries import Plan, Slot, StudyBody
 from nursery_lab.records.study_log import Logged, StudyLog
 from nursery_lab.records.study_verification import verify_log
 from nursery_lab.studies.outcomes import CheckRow, RunOutcome, StudyOutcome
-from nursery_lab.studies.rules import Rule
+from nursery_lab.studies.rules import Repeat, Rule
 
 T = TypeVar("T")
 
@@ -40,7 +40,7 @@ def read_outcome(log: StudyLog, found: Verification) -> StudyOutcome:
     logged = [log.results[slot] for slot in plan.slots() if slot in log.results]
     ordered = (Slot(name, seed) for name in plan.conditions for seed in plan.seed_range)
     try:
-        rules = tuple(parse(Rule, rule, "rule") for rule in plan.rules)
+        rules = tuple(parse(Repeat if "study" in rule else Rule, rule, "rule") for rule in plan.rules)
     except BadInput as error:
         raise Unsound(f"The study's plan has a rule that this version cannot read: {error}") from None
     return StudyOutcome(
@@ -100,11 +100,16 @@ def _amendment(old: Plan, body: StudyBody, new: Plan) -> str:
     )
 
 
+def sources(log: StudyLog) -> set[str | None]:
+    """The digest of each version of the code that has worked on the study."""
+    later = (*log.resumptions, *(body for body, _ in log.plans[1:]))
+    return {log.registration.source, *(body.source for body in later)}
+
+
 def _warnings(log: StudyLog) -> Iterator[str]:
     for slot in log.restarted:
         yield f"The run of {slot} was begun, set aside, and played anew."
-    later = (*log.resumptions, *(body for body, _ in log.plans[1:]))
-    if any(body.source != log.registration.source for body in later):
+    if len(sources(log)) > 1:
         yield "The study was continued on other code than it was registered on."
 
 

@@ -1,6 +1,5 @@
 """Writes a study's log. Each entry is signed as it is stored."""
 
-import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -24,10 +23,6 @@ from nursery_lab.studies.planning import Planned
 from nursery_lab.studies.version import source_digest
 
 
-def new_origin() -> str:
-    return f"nursery-lab/study/{os.urandom(16).hex()}"
-
-
 @contextmanager
 def registrar(folder: Path, signer: Signer, origin: str) -> Iterator["Registrar"]:
     """The caller holds the folder's lock."""
@@ -38,7 +33,7 @@ def registrar(folder: Path, signer: Signer, origin: str) -> Iterator["Registrar"
         raise Interrupted(f"the study's folder could not be written ({describe(error)})") from None
 
 
-def _now() -> str:
+def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
@@ -52,7 +47,7 @@ class Registrar:
     def _enter(self, kind: str, fields: Mapping[str, Any], data: object = None, blobs: Sequence[bytes] = ()) -> None:
         names = sorted({self._writer.put_blob(blob) for blob in blobs})
         encoded = None if data is None else msgspec.json.encode(data)
-        self._writer.append(RUN_LOG, kind, {**fields, "time": _now()}, encoded, blobs=names)
+        self._writer.append(RUN_LOG, kind, {**fields, "time": now()}, encoded, blobs=names)
         self.latest = self._writer.checkpoint()
 
     def register(self, planned: Planned, unqualified: Sequence[str]) -> None:
@@ -60,7 +55,7 @@ class Registrar:
         registration = Registration(
             plan=planned.plan,
             operator=named or self._key.name,
-            started=_now(),
+            started=now(),
             software=software(),
             source=source_digest(),
             unqualified=list(unqualified),
@@ -87,4 +82,4 @@ class Registrar:
         self._enter("paused", slot._asdict() | {"reason": reason, "origin": run.origin if run else None})
 
     def seal(self) -> None:
-        self.latest = self._writer.checkpoint(seal={"ending": "finished", "reason": None, "time": _now()})
+        self.latest = self._writer.checkpoint(seal={"ending": "finished", "reason": None, "time": now()})

@@ -11,6 +11,7 @@ from nursery_lab.core.options import suggestion
 from nursery_lab.studies.outcomes import CheckRow, RunOutcome, StudyOutcome
 from nursery_lab.studies.statistics.claims import Claim
 from nursery_lab.studies.statistics.conditions import ConditionSummary
+from nursery_lab.studies.statistics.replication import Replication
 from nursery_lab.studies.statistics.summary import Summary
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ class StudyResult(msgspec.Struct, frozen=True, kw_only=True):
 
     ok: it is sealed, its evidence holds, every run is valid and every check passed. The hypothesis may still fail.
     reason: why it is not sealed. problems: where the run folders do not bear the study's log out.
-    not_run: the conditions that the plan left out, and why.
+    not_run: the conditions that the plan left out, and why. replications: one for each of a replication's claims.
     """
 
     ok: bool
@@ -50,6 +51,7 @@ class StudyResult(msgspec.Struct, frozen=True, kw_only=True):
     not_run: dict[str, str]
     problems: list[str]
     key: str
+    replications: tuple[Replication, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ def result_of(outcome: StudyOutcome, summary: Summary, reason: str | None, probl
         decision=summary.decision,
         sentence=summary.sentence,
         claims=summary.claims,
+        replications=summary.replications,
         conditions=summary.conditions,
         problems=problems,
         key=outcome.record["Key"],

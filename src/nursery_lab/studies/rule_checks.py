@@ -7,8 +7,7 @@ from nursery_lab.core.options import suggestion
 from nursery_lab.engine.probes import plan_probes
 from nursery_lab.lab.experiment import Experiment
 from nursery_lab.studies import measures
-from nursery_lab.studies.comparisons import subjects
-from nursery_lab.studies.study_file import Draft
+from nursery_lab.studies.draft import Draft
 
 
 def check_rules(draft: Draft) -> None:
@@ -19,7 +18,7 @@ def check_rules(draft: Draft) -> None:
         if isinstance(rule.against, str) and rule.against not in (known := ["chance", *draft.conditions]):
             cure = suggestion(rule.against, known)
             raise BadInput(f"{where}.against is {rule.against!r:.60}, which is no number or condition. {cure}")
-        about = subjects(rule, draft.conditions)
+        about = rule.subjects(draft.conditions)
         for name in about:
             if name not in draft.conditions:
                 cure = suggestion(name, draft.conditions)
@@ -41,13 +40,13 @@ def check_measures(draft: Draft, name: str, built: Experiment) -> list[str]:
     if draft.file.check:
         return []
     for number, rule in enumerate(draft.rules):
-        if name in (*subjects(rule, draft.conditions), rule.against):
+        if name in (*rule.subjects(draft.conditions), rule.against):
             measure = rule.measure or draft.file.primary
             if lack := _lack(measure, built):
                 raise BadInput(f"rule[{number}] needs {measure}, but {lack}. Change the rule or the settings.")
             if rule.against == "chance" and built.world.tested.chance is None:
                 raise BadInput(f"rule[{number}] is against chance, but this world states none. Give a number.")
-    lack = _lack(draft.file.primary, built)
+    lack = None if draft.borrowed else _lack(draft.file.primary, built)
     return [f"{name} will have no {draft.file.primary}: {lack}."] if lack else []
 
 

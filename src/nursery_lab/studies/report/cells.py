@@ -1,9 +1,10 @@
 """How estimates are written, the same in the terminal, the page and LaTeX."""
 
-from nursery_lab.report.text import number, printable
-from nursery_lab.studies.outcomes import CheckRow, StudyOutcome
+from nursery_lab.report.text import number, printable, words
+from nursery_lab.studies.outcomes import CheckRow
 from nursery_lab.studies.statistics.claims import Claim, SeedsNeeded
 from nursery_lab.studies.statistics.effects import MOST_SEEDS
+from nursery_lab.studies.statistics.replication import Replication
 
 NOTHING = number(None)
 METHODS = {"t": "t", "sign": "sign", "binomial": "exact binomial", "paired_exact": "exact paired", "none": "none"}
@@ -45,6 +46,5 @@ def case(row: CheckRow) -> str:
     return row.condition if row.seed is None else f"{row.condition}, seed {row.seed}"
 
 
-def featured(outcome: StudyOutcome) -> list[str]:
-    """The primary measure, then those that a rule names."""
-    return list(dict.fromkeys([outcome.primary, *(rule.measure for rule in outcome.rules if rule.measure)]))
+def repeated(replication: Replication) -> str:
+    return words(replication.result or "unfinished")

@@ -21,6 +21,7 @@ def frames(outcome: StudyOutcome, summary: Summary) -> dict[str, pl.DataFrame]:
     tables = {
         "conditions": _conditions(summary),
         "claims": _claims(summary),
+        "replications": _replications(summary),
         "verdicts": _verdicts(summary),
         "runs": _runs(samples),
         "curves": _curves(samples, 1 - outcome.alpha),
@@ -60,6 +61,13 @@ def _claims(summary: Summary) -> Iterator[Row]:
             "seeds_for_power_90": needed and needed.power_90,
             "power_basis": needed and needed.basis,
         }
+
+
+def _replications(summary: Summary) -> Iterator[Row]:
+    for one, claim in zip(summary.replications, summary.claims, strict=False):
+        row = msgspec.structs.asdict(one) | {"difference": claim.difference, "low": claim.low, "high": claim.high}
+        original = msgspec.to_builtins(row.pop("original")) or {}
+        yield row | {f"original_{key}": value for key, value in original.items()}
 
 
 def _verdicts(summary: Summary) -> Iterator[Row]:

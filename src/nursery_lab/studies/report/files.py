@@ -16,7 +16,7 @@ from nursery_lab.studies.statistics.summary import Summary
 # The names that a report may write in each folder. Anything else there is the user's, and stays.
 _OWN = {
     "figures": re.compile(r"(seeds|claims|curves|verdicts)(-\d+)?\.(pdf|svg)"),
-    "tables": re.compile(r"(conditions|claims|verdicts|runs|curves|cases)\.(csv|tex)"),
+    "tables": re.compile(r"(conditions|claims|replications|verdicts|runs|curves|cases)\.(csv|tex)"),
 }
 
 

@@ -42,6 +42,8 @@ def tabulars(outcome: StudyOutcome, summary: Summary) -> dict[str, str]:
     tables = {"conditions": _conditions(outcome, summary)}
     if summary.claims:
         tables["claims"] = _claims(summary)
+    if summary.replications:
+        tables["replications"] = _replications(summary)
     if verdicts_seen(summary):
         tables["verdicts"] = _verdicts(summary)
     return tables
@@ -49,8 +51,9 @@ def tabulars(outcome: StudyOutcome, summary: Summary) -> dict[str, str]:
 
 def _conditions(outcome: StudyOutcome, summary: Summary) -> str:
     rows = []
-    for measure in cells.featured(outcome):
-        for name, one in summary.conditions.items():
+    for measure, names in outcome.featured().items():
+        for name in names:
+            one = summary.conditions[name]
             mean = one.measures.get(measure)
             estimate = [amount(mean.mean), span(mean.low, mean.high)] if mean else [NOTHING, NOTHING]
             rows.append([measure, name, one.track or NOTHING, f"{mean.seeds if mean else 0}/{one.planned}", *estimate])
@@ -72,6 +75,14 @@ def _claims(summary: Summary) -> str:
         for claim in summary.claims
     ]
     return _tabular("lrrrlrl", ["Claim", "Seeds", "Diff.", "Interval", "Test", "Holm p", "Result"], rows)
+
+
+def _replications(summary: Summary) -> str:
+    rows = []
+    for one, claim in zip(summary.replications, summary.claims, strict=True):
+        was = f"{amount(one.original.difference)}, {one.original.status}" if one.original else "none"
+        rows.append([one.statement, was, f"{amount(claim.difference)}, {claim.status}", cells.repeated(one)])
+    return _tabular("llll", ["Claim", "Original", "Fresh seeds", "Result"], rows)
 
 
 def _verdicts(summary: Summary) -> str:

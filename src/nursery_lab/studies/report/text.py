@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from nursery_lab.records.study_entries import MOST_NAME
 from nursery_lab.report.text import clip
 from nursery_lab.studies.outcomes import StudyOutcome
-from nursery_lab.studies.report.cells import NOTHING, amount, case, p_value, percent, plain, span, standing
+from nursery_lab.studies.report.cells import NOTHING, amount, case, p_value, percent, plain, repeated, span, standing
 from nursery_lab.studies.statistics.summary import Summary
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ def lines(outcome: StudyOutcome, summary: Summary) -> Iterable[str]:
     parts = [
         [f"{plain(outcome.title or outcome.name)} ({plain(outcome.stage)})", *_hypothesis(outcome)],
         list(_cases(outcome) if outcome.checks else _conditions(outcome, summary)),
-        list(_claims(summary)),
+        list(_replications(summary) if summary.replications else _claims(summary)),
         [*_left_out(summary), *_notices(outcome)],
         [plain(summary.sentence)],
     ]
@@ -35,9 +35,10 @@ def _hypothesis(outcome: StudyOutcome) -> list[str]:
 
 
 def _conditions(outcome: StudyOutcome, summary: Summary) -> Iterator[str]:
-    rows = [["condition", "track", "runs", outcome.primary, f"{percent(1 - outcome.alpha)} interval", "chance"]]
+    heading = outcome.primary or "its study's measure"
+    rows = [["condition", "track", "runs", heading, f"{percent(1 - outcome.alpha)} interval", "chance"]]
     for name, one in list(summary.conditions.items())[:_MOST]:
-        mean = one.measures.get(outcome.primary)
+        mean = one.measures.get(outcome.primary_of(name))
         estimate = [amount(mean.mean), span(mean.low, mean.high)] if mean else [NOTHING, NOTHING]
         rows.append([name, one.track or NOTHING, f"{one.counted} of {one.planned}", *estimate, amount(one.chance)])
     rows += [[name, NOTHING, "not run", NOTHING, NOTHING, NOTHING] for name in list(outcome.not_run)[:_MOST]]
@@ -64,6 +65,14 @@ def _claims(summary: Summary) -> Iterator[str]:
         yield f"{standing(claim)}: {plain(claim.statement)}"
         yield f"  difference {amount(claim.difference)}{interval}{test}"
     yield from _more(claims, _MOST, "claims")
+
+
+def _replications(summary: Summary) -> Iterator[str]:
+    """All of them, so that no failure is cut off."""
+    for one, claim in zip(summary.replications, summary.claims, strict=True):
+        was = f"{one.original.status}, difference {amount(one.original.difference)}" if one.original else one.lacking
+        yield plain(f"{repeated(one)}: {one.statement}")
+        yield "  " + plain(f"original: {was}; fresh seeds: {standing(claim)}, difference {amount(claim.difference)}")
 
 
 def _left_out(summary: Summary) -> Iterator[str]:

@@ -7,15 +7,13 @@ import msgspec
 
 from nursery_lab.metrics.intervals import Estimate
 from nursery_lab.studies.outcomes import StudyOutcome
-from nursery_lab.studies.rules import Rule
+from nursery_lab.studies.rules import Rule, Status
 from nursery_lab.studies.statistics import wording
 from nursery_lab.studies.statistics.comparisons import Comparison, compare
 from nursery_lab.studies.statistics.effects import effect_size, seeds_needed
 from nursery_lab.studies.statistics.holm import holm
 from nursery_lab.studies.statistics.methods import Method, Student
 from nursery_lab.studies.statistics.samples import Samples
-
-Status = Literal["supported", "contradicted", "inconclusive"]
 
 
 class SeedsNeeded(msgspec.Struct, frozen=True):
@@ -120,7 +118,7 @@ def judge(outcome: StudyOutcome, samples: Samples, finished: bool) -> tuple[Clai
 def _questions(outcome: StudyOutcome, samples: Samples) -> Iterator[_Question]:
     for rule in outcome.rules:
         measure = rule.measure or outcome.primary
-        for condition in rule.conditions or [name for name in samples if name != rule.against]:
+        for condition in rule.subjects(samples):
             yield _Question(rule, condition, measure, compare(samples, condition, measure, rule.against))
 
 

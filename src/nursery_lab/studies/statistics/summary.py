@@ -8,6 +8,7 @@ import msgspec
 from nursery_lab.studies.outcomes import StudyOutcome
 from nursery_lab.studies.statistics.claims import Claim, judge
 from nursery_lab.studies.statistics.conditions import ConditionSummary, summarise_conditions
+from nursery_lab.studies.statistics.replication import Replication, account, judge_by_study, replications
 from nursery_lab.studies.statistics.samples import samples_of
 from nursery_lab.studies.statistics.wording import counted
 
@@ -23,6 +24,7 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     claims: tuple[Claim, ...]
     decision: Decision | None
     sentence: str
+    replications: tuple[Replication, ...] = ()
 
 
 def summarise(outcome: StudyOutcome) -> Summary:
@@ -30,20 +32,23 @@ def summarise(outcome: StudyOutcome) -> Summary:
     conditions = summarise_conditions(outcome, samples)
     pending = sum(run.disposition == "pending" for run in outcome.runs)
     finished = outcome.sealed and not pending
-    claims = judge(outcome, samples, finished) if outcome.runs else ()
+    claims = (judge_by_study if outcome.repeats else judge)(outcome, samples, finished) if outcome.runs else ()
+    repeated = replications(outcome, claims, finished)
     decision: Decision | None = None
     if not finished:
         rest = f", with {pending:,} of {counted(len(outcome.runs), 'run')} still to play" if pending else ""
         sentence = f"There is no decision: the study is unfinished{rest}."
     elif outcome.checks:
         decision, sentence = _by_cases(outcome)
+    elif repeated:
+        decision, sentence = _by_replication(repeated)
     elif claims:
         decision, sentence = _by_claims(claims)
     else:
         sentence = f"There is no decision: the study {'states no claim' if outcome.runs else 'holds no runs'}."
     sentence += _losses(conditions, claims, decision)
     sentence += _absences(outcome)
-    return Summary(conditions=conditions, claims=claims, decision=decision, sentence=sentence)
+    return Summary(conditions=conditions, claims=claims, decision=decision, sentence=sentence, replications=repeated)
 
 
 def _by_cases(outcome: StudyOutcome) -> tuple[Decision, str]:
@@ -69,6 +74,17 @@ def _by_claims(claims: tuple[Claim, ...]) -> tuple[Decision, str]:
             which = "either of its claims" if unsettled == 2 else f"any of its {unsettled:,} claims"
         return "inconclusive", f"The study is inconclusive: the seeds do not settle {which}."
     return "supported", f"The hypothesis is supported: the seeds bear out {_part(len(claims), len(claims), 'claim')}."
+
+
+def _by_replication(found: tuple[Replication, ...]) -> tuple[Decision | None, str]:
+    results = {one.result for one in found} - {"no_finding"}
+    if "reversed" in results:
+        return "not_supported", f"The findings do not all replicate: {account(found)}."
+    if results == {"replicated"}:
+        return "supported", f"The findings replicate: {account(found)}."
+    if results <= {"no_original"}:
+        return None, f"There is no decision: {account(found)}."
+    return "inconclusive", f"The replication is inconclusive: {account(found)}."
 
 
 def _part(some: int, whole: int, noun: str) -> str:

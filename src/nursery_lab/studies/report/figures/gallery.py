@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from nursery_lab.report.text import clip
 from nursery_lab.studies.outcomes import StudyOutcome
-from nursery_lab.studies.report.cells import featured, percent, plain
+from nursery_lab.studies.report.cells import percent, plain
 from nursery_lab.studies.report.figures import canvas
 from nursery_lab.studies.report.figures.claims import claims_figure
 from nursery_lab.studies.report.figures.curves import curves_figure
@@ -41,11 +41,11 @@ def draw(outcome: StudyOutcome, summary: Summary) -> list[Drawing]:
 def figures(outcome: StudyOutcome, summary: Summary) -> Iterator[tuple[str, str, Figure]]:
     """Each with its kind and caption. They take their look from `house_style`."""
     samples, level = samples_of(outcome), 1 - outcome.alpha
-    for measure in featured(outcome):
+    for measure, conditions in outcome.featured().items():
         shown = clip(plain(measure), 80)
-        if any(sample.values(measure) for sample in samples.values()):
+        if any(samples[name].values(measure) for name in conditions):
             caption = f"{shown}, a dot for each seed. Paired seeds stand at the same height in each row."
-            for names in _pages(list(samples)):
+            for names in _pages(conditions):
                 yield "seeds", caption, seeds_figure(names, samples, summary, measure, level)
         caption = f"Differences in {shown}, seed by seed. A claim holds if the true mean lies in its shading."
         own = [claim for claim in summary.claims if claim.measure == measure]
