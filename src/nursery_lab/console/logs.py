@@ -16,14 +16,14 @@ _body = msgspec.json.Decoder(Body).decode
 def entries_from(record: Record, log: str, start: int, kind: str | None = None) -> Iterator[Entry]:
     """SQLite drops those of other kinds by their bytes."""
     query = "SELECT body, data FROM entries WHERE log = ? AND seq >= ? AND instr(body, ?) ORDER BY seq"
-    for raw, data in record.reader._stream(query, log, start, canonical({"kind": kind})[1:-1] if kind else b"{"):
+    for raw, data in record.reader.stream(query, log, start, canonical({"kind": kind})[1:-1] if kind else b"{"):
         if kind in (None, (body := _body(raw)).kind):
             yield Entry(body, data)
 
 
 def size_of(record: Record, log: str) -> int:
     """By one look at the index."""
-    (last,) = record.reader._stream("SELECT max(seq) FROM entries WHERE log = ?", log).fetchone()
+    (last,) = record.reader.stream("SELECT max(seq) FROM entries WHERE log = ?", log).fetchone()
     return 0 if last is None else int(last) + 1
 
 

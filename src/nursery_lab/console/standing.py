@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from nursery_lab.evidence.layout import BLOBS, DATABASE
-from nursery_lab.evidence.opening import _being_written
+from nursery_lab.evidence.opening import being_written
 from nursery_lab.evidence.results import Verification
 from nursery_lab.records.study_verification import is_study, verify_log
 from nursery_lab.records.verification import verify_run
@@ -58,6 +58,6 @@ def _stamp(folder: Path) -> Stamp:
 
 def _has_writer(folder: Path) -> bool:
     try:
-        return _being_written(folder)
+        return being_written(folder)
     except OSError:  # it has just been moved
         return False
