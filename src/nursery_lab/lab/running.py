@@ -1,11 +1,13 @@
 """Plays an experiment into a new folder."""
 
 import os
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from nursery_lab.core.errors import Aborted, BadInput
 from nursery_lab.engine import phases
@@ -36,8 +38,17 @@ def choose_folder(out: Path | None, name: str) -> Path:
     return out
 
 
-def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat: SeatMaker | None = None) -> None:
-    """Play to the seal. Raises `BadInput` before the folder is made, or `Interrupted` with it unsealed."""
+def play(
+    experiment: Experiment,
+    folder: Path,
+    watch: phases.Watcher,
+    make_seat: SeatMaker | None = None,
+    restate: Callable[[dict[str, Any]], dict[str, Any]] = dict,
+) -> None:
+    """Play to the seal. Raises `BadInput` before the folder is made, or `Interrupted` with it unsealed.
+
+    `restate` gives the resolved settings the form in which the manifest is to hold them.
+    """
     isolation, signer = choose_isolation(experiment.isolation), operator_signer()
     check_anchoring(experiment.anchor)
     check_registry(experiment)
@@ -46,7 +57,7 @@ def play(experiment: Experiment, folder: Path, watch: phases.Watcher, make_seat:
         seated(experiment, make_seat or seat_maker(isolation, experiment, folder)) as (seats, loaded),
         ExitStack() as stack,
     ):
-        resolved = experiment.with_learners(loaded)
+        resolved = restate(experiment.with_learners(loaded))
         try:
             first, failure = start_learners(seats), None
         except Aborted as error:

@@ -96,7 +96,7 @@ def amend(folder: Path, draft: Draft, asked: Request, means: Means) -> Study:
         if log.seal:
             raise BadInput(f'{folder} is sealed, so its plan is final. Begin a new study, say a stage = "replication".')
         signer, asked = _own_signer(folder, log), asked.signed(log.registration.operator)
-        planned, known = plan_study(draft, folder), len(log.results)
+        planned, known = plan_study(draft, folder, log.plan), len(log.results)
         begun = {*log.results, *log.pauses, *(s for s in log.plan.slots() if (folder / s.path(UNFINISHED)).exists())}
         if breach := first_breach(log.plan, planned.plan, begun):
             raise BadInput(f"This amendment {breach}. Keep what has been played, and add a condition if need be.")

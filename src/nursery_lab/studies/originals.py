@@ -1,7 +1,9 @@
 """Finds the sealed results that a replication is held against, to be signed into its plan before any run."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+import msgspec
 
 from nursery_lab.records.manifest_verification import last_checkpoint
 from nursery_lab.records.study_entries import Condition, Plan
@@ -9,6 +11,7 @@ from nursery_lab.studies.draft import Draft
 from nursery_lab.studies.model_conditions import testable
 from nursery_lab.studies.reading import read_outcome, sources
 from nursery_lab.studies.registry import Sealed, runs_verify, sealed_studies
+from nursery_lab.studies.resolving import Resolver
 from nursery_lab.studies.rules import Original, Repeat
 from nursery_lab.studies.statistics.summary import summarise
 from nursery_lab.studies.version import source_digest
@@ -21,7 +24,7 @@ class Cited(NamedTuple):
     warnings: list[str]
 
 
-def cite_originals(draft: Draft, conditions: Mapping[str, Condition]) -> Cited:
+def cite_originals(draft: Draft, conditions: Mapping[str, Condition], resolver: Resolver) -> Cited:
     """The latest confirmatory study with the same rules and settings is the original, whatever it found."""
     known = [study for study in sealed_studies() if study.log.plan.stage == "confirmatory"]
     cited, absent = Cited([], []), []
@@ -29,7 +32,7 @@ def cite_originals(draft: Draft, conditions: Mapping[str, Condition]) -> Cited:
         own = {source.name: conditions[here] for here, source in draft.borrowed.items() if source.study is original}
         rules = [rule for rule in draft.rules if isinstance(rule, Repeat) and rule.study == name]
         alike = [study for study in known if _has_rules(study.log.plan, original)]
-        same = [study for study in alike if _has_conditions(study.log.plan, own)]
+        same = [study for study in alike if _has_conditions(study.log.plan, own, resolver)]
         if same and runs_verify(same[-1].folder):
             cited.rules.extend(_with_results(rules, same[-1], draft))
             cited.warnings.extend(_cautions(name, same))
@@ -48,12 +51,14 @@ def _has_rules(plan: Plan, original: Draft) -> bool:
     return (plan.primary, plan.alpha, plan.rules, {*plan.conditions, *plan.not_run}) == design
 
 
-def _has_conditions(plan: Plan, wanted: Mapping[str, Condition]) -> bool:
-    return all(name in plan.conditions and _play(plan.conditions[name]) == _play(one) for name, one in wanted.items())
-
-
-def _play(condition: Condition) -> tuple[dict[str, Any], dict[str, str]]:
-    return {key: value for key, value in condition.experiment.items() if key not in _NO_PART_OF_PLAY}, condition.files
+def _has_conditions(plan: Plan, wanted: Mapping[str, Condition], resolver: Resolver) -> bool:
+    for name, now in wanted.items():
+        if (earlier := plan.conditions.get(name)) is None:
+            return False
+        experiment = earlier.experiment | {key: now.experiment[key] for key in _NO_PART_OF_PLAY}
+        if not resolver.is_unchanged(msgspec.structs.replace(earlier, experiment=experiment), now):
+            return False
+    return True
 
 
 def _with_results(rules: list[Repeat], study: Sealed, draft: Draft) -> Iterator[Repeat]:

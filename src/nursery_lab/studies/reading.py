@@ -6,6 +6,7 @@ from typing import TypeVar
 
 import msgspec
 
+from nursery_lab.analysis.notices import study_notices
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import parse
 from nursery_lab.evidence.results import Verification
@@ -56,7 +57,7 @@ def read_outcome(log: StudyLog, found: Verification) -> StudyOutcome:
         runs=() if plan.check else tuple(_run(log, slot) for slot in ordered),
         checks=tuple(row for entry in logged for row in _holding(entry, list[CheckRow])) if plan.check else (),
         amendments=tuple(_amendment(was, *now) for (_, was), now in zip(log.plans, log.plans[1:], strict=False)),
-        warnings=(*plan.warnings, *_warnings(log)),
+        warnings=(*study_notices(plan.conditions), *plan.warnings, *_warnings(log)),
         unqualified=tuple(registration.unqualified),
         record=_record(log, found),
         not_run=plan.not_run,

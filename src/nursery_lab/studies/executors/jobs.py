@@ -27,7 +27,10 @@ class Job(msgspec.Struct, frozen=True):
         return study / self.slot.path(UNFINISHED)
 
     def experiment(self) -> Experiment:
-        return rebuild(self.condition.experiment | {"seed": self.slot.seed}, self.files)
+        return rebuild(self.settings(), self.files)
+
+    def settings(self) -> dict[str, Any]:
+        return self.condition.experiment | {"seed": self.slot.seed}
 
 
 class Finished(msgspec.Struct, frozen=True, tag=True):
@@ -60,3 +63,12 @@ Executor = Callable[[Iterator[Job], Path], Generator[tuple[Job, Answer], None, N
 
 def rebuild(resolved: Mapping[str, Any], files: Mapping[str, bytes]) -> Experiment:
     return build_experiment(resolved, lambda key, name: File(Path(name).name, files[key]))
+
+
+def as_planned(planned: Mapping[str, Any], resolved: Mapping[str, Any]) -> dict[str, Any]:
+    """Less the settings that the plan does not state: those of a later version, which stand at their defaults."""
+    return {
+        key: as_planned(planned[key], value) if isinstance(value, dict) and isinstance(planned[key], dict) else value
+        for key, value in resolved.items()
+        if key in planned
+    }

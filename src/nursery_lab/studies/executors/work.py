@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 from nursery_lab.core.causes import describe, scrub
@@ -21,7 +22,7 @@ from nursery_lab.records.study_runs import identify
 from nursery_lab.records.verification import verify_run
 from nursery_lab.report.page import render
 from nursery_lab.studies.checks import check_rows
-from nursery_lab.studies.executors.jobs import Answer, Checked, Failed, Finished, Job, Unfinished
+from nursery_lab.studies.executors.jobs import Answer, Checked, Failed, Finished, Job, Unfinished, as_planned
 from nursery_lab.studies.measures import outcome_of
 
 _SHORTAGES = {errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN}
@@ -57,7 +58,8 @@ def _play(job: Job, experiment: Experiment, study: Path, watch: Watcher) -> None
         play_on(folder, watch, request("resume", None, "its study went on"))
     else:
         # The study's other runs have the same scenes, so a sandbox hides them all.
-        play(experiment, folder, watch, seat_maker(choose_isolation(experiment.isolation), experiment, study))
+        make_seat = seat_maker(choose_isolation(experiment.isolation), experiment, study)
+        play(experiment, folder, watch, make_seat, partial(as_planned, job.settings()))
 
 
 def _take_up(job: Job, folder: Path) -> bool:

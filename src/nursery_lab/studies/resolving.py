@@ -1,0 +1,86 @@
+"""Turns a draft's conditions into those of a plan, with every setting stated and every file read."""
+
+from contextlib import suppress
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nursery_lab.core import frames
+from nursery_lab.core.errors import Aborted, BadInput
+from nursery_lab.core.options import File
+from nursery_lab.lab.anchoring import check_anchoring
+from nursery_lab.lab.experiment import Experiment, build_experiment
+from nursery_lab.lab.seating import choose_isolation, seat_maker, seated, start_learners
+from nursery_lab.lab.secrets import refuse_secrets
+from nursery_lab.lab.settings import Settings
+from nursery_lab.records.study_entries import Condition, seeds_of
+from nursery_lab.studies.comparisons import setting_of
+from nursery_lab.studies.draft import Draft
+from nursery_lab.studies.executors.jobs import as_planned, rebuild
+
+
+def _as_stored(settings: dict[str, Any]) -> dict[str, Any]:
+    """So that they compare equal with those read from a log, where a tuple is a list."""
+    return msgspec.json.decode(msgspec.json.encode(settings), type=dict[str, Any])
+
+
+def _open_file(home: Path, key: str, path: str) -> File:
+    return Settings("", {}, home, ()).open(key, path)
+
+
+class Resolver:
+    """Opens each file once, and tries each distinct seating once."""
+
+    def __init__(self, draft: Draft, folder: Path) -> None:
+        self._draft, self._seed, self._folder = draft, seeds_of(draft.file.stage, 1)[0], folder
+        self._open = cache(_open_file)
+        self._loaded: dict[str, dict[str, frames.Loaded]] = {}
+        self.blobs: dict[str, bytes] = {}
+
+    def build(self, name: str) -> Experiment:
+        given = self._draft.settings(name)
+
+        def opener(key: str, path: str) -> File:
+            return self._open(self._draft.home_of(name, key, given), key, path)
+
+        return build_experiment(given.values | {"seed": self._seed}, opener)
+
+    def resolve(self, name: str) -> Condition:
+        if self._draft.file.check not in (None, "hygiene"):
+            return Condition({}, {}, {})
+        built = self.build(name)
+        check_anchoring(built.anchor)
+        resolved = built.with_learners(self._seat(built))
+        refuse_secrets(resolved)
+        # Runs are built from the resolved settings, which name their files under keys of their own.
+        used = rebuild(resolved, {key: file.content for key, file in built.files.items()}).files
+        files = {key: sha256(file.content).hexdigest() for key, file in used.items()}
+        self.blobs |= {files[key]: file.content for key, file in used.items()}
+        experiment = {key: value for key, value in resolved.items() if key != "seed"}
+        settings = {key: setting_of(experiment, key) for key in self._draft.conditions[name]}
+        return Condition(_as_stored(settings), _as_stored(experiment), files)
+
+    def is_unchanged(self, earlier: Condition, now: Condition) -> bool:
+        """Whether they play alike. An earlier version's plan lacks the settings added since: they take defaults."""
+        if (earlier.experiment, earlier.files) != (as_planned(earlier.experiment, now.experiment), now.files):
+            return False
+        if earlier.experiment == now.experiment:
+            return True
+        seed = {"seed": self._seed}
+        with suppress(BadInput):
+            built = rebuild(earlier.experiment | seed, {key: self.blobs[name] for key, name in now.files.items()})
+            return _as_stored(built.with_learners(self._seat(built))) == now.experiment | seed
+        return False
+
+    def _seat(self, built: Experiment) -> dict[str, frames.Loaded]:
+        """Only a learner's own code knows its options, and whether it can play this game."""
+        seating = sha256(repr((built.loads, built.setup("a"), built.isolation)).encode()).hexdigest()
+        make_seat = seat_maker(choose_isolation(built.isolation), built, self._folder)
+        if seating not in self._loaded:
+            with seated(built, make_seat) as (seats, self._loaded[seating]), suppress(Aborted):
+                if not self._draft.file.check:  # an audit plays stand-ins
+                    start_learners(seats)
+        return self._loaded[seating]
