@@ -1,13 +1,16 @@
 import msgspec
 import pytest
 from cipher_rig import SHORT, cipher_run, facts, line, measures, status, transcript_of
+from typer.testing import CliRunner
 
 import nursery_lab
 from nursery_lab.analysis.notices import study_notices
+from nursery_lab.cli import app
 from nursery_lab.cli.summary import summarise
 from nursery_lab.lab.exporting import export
 from nursery_lab.lab.hygiene.audit import audit
 from nursery_lab.lab.reporting import REPORT
+from nursery_lab.records.study_entries import Condition
 
 NOTICE = "None of this is production cryptography"
 ALWAYS = (NOTICE, "The auditor can always read the ledgers")
@@ -92,6 +95,11 @@ def test_every_output_of_a_run_says_that_it_is_not_production_cryptography(plain
     assert "<script>" not in files[0]
 
 
+@pytest.mark.parametrize("flags", [(), ("--json",)])
+def test_so_does_a_ledger(plain, flags):
+    assert NOTICE in CliRunner().invoke(app, ["ledger", str(plain.folder), *flags]).stdout
+
+
 def test_the_auditor_reads_each_seats_own_ledger(tmp_path):
     run = cipher_run(tmp_path, settings={"learner.c.kind": "random", "schedule.test_episodes": 200})
     table = run.table("plaintexts")
@@ -101,20 +109,27 @@ def test_the_auditor_reads_each_seats_own_ledger(tmp_path):
 
 
 def test_a_study_names_the_conditions_that_shared_gradients():
-    assert "in joint, and in no other" in " ".join(study_notices({"cipher"}, {"apart": None, "joint": "gradient"}))
-    assert study_notices({"affect"}, {"apart": None}) == []
+    def said(world, **kinds):
+        planned = {name: {"world": {"kind": world}, "learner": {"a": {"kind": kind}}} for name, kind in kinds.items()}
+        return " ".join(study_notices({name: Condition({}, experiment, {}) for name, experiment in planned.items()}))
+
+    assert "in together, and in no other" in said("cipher", apart="plain", together="joint")
+    assert "in no cipher condition" in said("cipher", apart="plain", mine="mine.py:Joint")
+    assert said("affect", together="joint") == ""
 
 
 def test_another_run_gets_no_notice_and_no_transcript(sealed, tmp_path):
-    assert "transcript" in export(sealed.folder, tmp_path, form="csv").skipped
-    assert not (tmp_path / "NOTICE.txt").exists()
+    assert export(sealed.folder, tmp_path, form="csv").notices == []
+    assert not {"NOTICE", "transcript", "plaintexts"} & {file.stem for file in tmp_path.iterdir()}
+    with pytest.raises(nursery_lab.BadInput, match="not a cipher run"):
+        sealed.table("plaintexts")
 
 
 def test_a_study_of_ciphers_says_so_too(tmp_path):
     (tmp_path / "mine.toml").write_text('experiment = "cipher-plain"\nprimary = "readings.cipher.fresh.best"')
     study = nursery_lab.study(tmp_path / "mine.toml", out=tmp_path / "study", seeds=1, settings=SHORT, workers=1)
     outputs = (str(study), msgspec.json.encode(study.result).decode(), (study.folder / REPORT).read_text())
-    assert all(NOTICE in text for text in outputs)
+    assert all(words in text for text in outputs for words in (*ALWAYS, "in no cipher condition"))
 
 
 @pytest.mark.parametrize(

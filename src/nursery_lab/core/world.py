@@ -89,6 +89,9 @@ class World(ABC):
     biases: tuple[str, ...] = ()
     """How its scenes favour one kind of code, in sentences for the report."""
 
+    briefing_words: tuple[str, ...] = ()
+    """The fixed words that its briefings are made of. The hygiene audit takes any other for a leak."""
+
     contrasts: tuple[Contrast, ...] = ()
 
     eras: tuple[str, ...] = ()

@@ -35,6 +35,7 @@ class Cipher(World):
     game = "cipher"
     reverses = False
     readings = ("cipher",)
+    briefing_words = ("protocol", *_GIVEN)
     script = (
         Step("speak", "sender", ("receiver", "eavesdropper"), NONCES),
         Step("speak", "receiver", ("sender", "eavesdropper"), NONCES),

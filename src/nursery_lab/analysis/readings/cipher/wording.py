@@ -71,7 +71,8 @@ def _gradients(coupling: str | None) -> str:
 def novelty(figures: Figures, runs: int) -> str:
     if figures.repeated is None:
         return "Novelty: not measured, since world.earlier gives no earlier run."
-    return f"Novelty: the closest of {runs:,} earlier runs had the same code for {_said(figures.repeated)} of episodes."
+    which = "the earlier run" if runs == 1 else f"the closest of {runs:,} earlier runs"
+    return f"Novelty: {which} had the same code for {_said(figures.repeated)} of episodes."
 
 
 def secrecy(figures: Figures) -> list[str]:
