@@ -17,18 +17,19 @@ from model_rig import Call, model_server
 from rig import ROOT, set_flags, small_run
 from typer.testing import CliRunner
 
+import nursery_lab
 from nursery_lab import BadInput
 from nursery_lab.cli import app
 from nursery_lab.lab.api import prepare
 from nursery_lab.lab.seating import seated
 from nursery_lab.lab.settings import parse_override
 from nursery_lab.seats.inline import InlineSeat
-from nursery_lab.studies import planning
+from nursery_lab.studies import planning, resolving
 from nursery_lab.studies.study_file import read_study
 
 FOLLOWED = (
-    "README.md", "auditing.md", "export.md", "learners.md", "llm.md", "metrics.md", "models.md", "partners.md",
-    "replay.md", "studies.md", "urn.md",
+    "README.md", "auditing.md", "ciphers.md", "export.md", "learners.md", "llm.md", "metrics.md", "models.md",
+    "partners.md", "replay.md", "studies.md", "urn.md",
 )  # fmt: skip
 
 SHORT = {"isolation": "inline", "schedule.rounds": 10, "schedule.batch": 8, "schedule.test_episodes": 10}
@@ -88,8 +89,8 @@ def load_learners(experiment):
 def build_study(name, **options):
     """Its plan is made and checked. Its learners are loaded in this process, and not started, which is slow."""
     with (
-        patch.object(planning, "seat_maker", lambda *_: InlineSeat),
-        patch.object(planning, "start_learners", lambda _: None),
+        patch.object(resolving, "seat_maker", lambda *_: InlineSeat),
+        patch.object(resolving, "start_learners", lambda _: None),
     ):
         planning.plan_study(read_study(name, **options), Path("unused"))
 
@@ -173,7 +174,7 @@ def shrunk(command, key, server):
     if "learner.profile" in typed:
         assert server.base_url in Path(typed["learner.profile"]).read_text()
         short |= {"schedule.rounds": 2, "schedule.batch": 1, "schedule.test_episodes": 2, "schedule.probes": ["seen"]}
-    elif given.get("experiment") != "compose":
+    elif given.get("experiment") in (None, "shapes", "naming"):
         short["learner.kind"] = "urn"
     if "schedule.snapshot_every" in typed:
         short |= {"schedule.rounds": 2 * typed["schedule.snapshot_every"], "schedule.test_episodes": 0}
@@ -192,6 +193,18 @@ def test_a_reader_can_follow(page, desk, earlier, monkeypatch):
         for command in followed:
             ran = CliRunner().invoke(app, shrunk(command, earlier.result.key, server))
             assert ran.exit_code == 0, f"{command}\n{ran.output}\n{ran.exception!r}"
+
+
+@pytest.mark.parametrize("page", ["running.md", "export.md", "metrics.md"])
+def test_the_python_blocks_run(page, desk, earlier, monkeypatch):
+    def short(*given, settings, run=nursery_lab.run, **more):
+        return run(*given, settings=settings | SHORT | {"learner.kind": "urn"}, **more)
+
+    monkeypatch.setattr(nursery_lab, "run", short)
+    shutil.copytree(earlier.folder, "runs/mine")
+    pairs = list(product(range(3), repeat=2))
+    (block,) = blocks(page, "python")
+    exec(block, {"nursery_lab": nursery_lab, "meanings": pairs, "messages": [[a + 1, b + 4] for a, b in pairs]})
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "toml")])
