@@ -3,8 +3,7 @@ import json
 from llm_rig import competent, llm_settings
 from model_rig import model_server
 from rig import nursery, set_flags
-
-import nursery_lab
+from studies.study_rig import small_study
 
 
 def test_e10_tells_a_pair_with_memory_from_the_same_pair_without(tmp_path):
@@ -13,7 +12,7 @@ def test_e10_tells_a_pair_with_memory_from_the_same_pair_without(tmp_path):
         settings = llm_settings(server, **small)
         dry = nursery("study", "E10", "--seeds", 3, "--dry-run", "--json", *set_flags(settings))
         assert server.requests == []
-        done = nursery_lab.study("E10", out=tmp_path / "out", seeds=3, settings=settings, workers=1)
+        done = small_study("E10", tmp_path / "out", seeds=3, settings=settings)
     assert "at most 192 model calls" in json.loads(dry.stdout)["conditions"]["memory"]["note"]
     assert (done.result.ok, {run.track for run in done.result.runs}) == (True, {"pretrained"})
     success = {"memory": [], "no_memory": []}

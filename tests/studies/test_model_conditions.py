@@ -67,16 +67,16 @@ def test_an_unsealed_study_can_be_amended_to_take_a_model(tmp_path):
 
 
 def test_e21_is_still_e21_with_a_model_and_not_with_another_world(tmp_path):
-    def plan(**settings):
-        return plan_study(read_study("E21", settings=settings), tmp_path).plan
+    def draft(**settings):
+        return read_study("E21", settings={"isolation": "inline", **settings})
 
     with model_server(competent) as server:
-        bare, with_model = plan(), plan(**model(server))
+        bare, with_model = (plan_study(one, tmp_path).plan for one in (draft(), draft(**model(server))))
     assert (list(bare.not_run), with_model.conditions.keys() - bare.conditions.keys()) == (["llm"], {"llm"})
     assert all(with_model.conditions[name] == one for name, one in bare.conditions.items())
     assert (is_shipped(bare, "E21"), is_shipped(with_model, "E21")) == (True, True)
     assert [one.split()[0] for one in bare.warnings if "weaker isolation" in one] == ["centralised"]
-    assert read_study("E21", settings={"world.candidates": 3}).design() != bare.design
+    assert draft(**{"world.candidates": 3}).design() != bare.design
 
 
 @pytest.mark.parametrize(

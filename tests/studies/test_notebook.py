@@ -23,9 +23,10 @@ def _empty_registry(tmp_path, monkeypatch):
 
 @pytest.fixture
 def small_programme(tmp_path, monkeypatch):
-    """The shipped E03 and E11 take minutes, so small studies stand in for them."""
+    """The shipped E02, E03 and E11 take minutes, so small studies stand in for them."""
     folder = shutil.copytree(qualification.shipped()["E00"].parent, tmp_path / "shipped")
     (folder / "E50.toml").unlink()  # it names conditions of the real E11
+    study_file(folder, "", 'check = "hygiene"\nseeds = 2', name="E02.toml")
     for name, rounds in (("E03", 8), ("E11", 9)):
         shared = {"learner.kind": "planted", "schedule.rounds": rounds, "schedule.batch": 32}
         study_file(folder, ORACLE, "seeds = 2", shared | {"world.candidates": 2}, f"{name}.toml")
@@ -99,6 +100,15 @@ def test_a_study_is_unqualified_until_the_four_have_passed_on_this_code(tmp_path
     assert (lacking(), states()["E03"]) == (("E03",), "evidence_fails")
     monkeypatch.setattr(qualification, "source_digest", lambda: "other code")
     assert lacking() == ("E00", "E01", "E02", "E03")
+
+
+@pytest.mark.usefixtures("small_programme")
+def test_a_shipped_study_is_known_at_any_isolation_which_the_notebook_shows(tmp_path):
+    small_study("E11", tmp_path / "out", stop_after=0, settings={"isolation": "process"})
+    small_study("E11", tmp_path / "other", stop_after=0, settings={"isolation": "inline", "schedule.batch": 9})
+    found = open_notebook([])
+    assert [page.folder for page in found.others] == [str(tmp_path / "other")]
+    assert "unfinished, unqualified (2 seeds, process)" in "\n".join(overview(found))
 
 
 @pytest.mark.usefixtures("small_programme")

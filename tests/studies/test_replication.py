@@ -7,8 +7,10 @@ import pytest
 from studies.study_rig import small_study, study_file
 
 from nursery_lab import BadInput
+from nursery_lab.cli.notebook_text import overview
 from nursery_lab.lab.proving import checkpoint_note
 from nursery_lab.records.study_verification import verify_log
+from nursery_lab.studies.notebook import open_notebook
 from nursery_lab.studies.outcomes import RunOutcome, StudyOutcome
 from nursery_lab.studies.planning import plan_study
 from nursery_lab.studies.programme import QUALIFYING, QUESTIONS
@@ -93,8 +95,14 @@ def test_the_report_sets_each_claim_beside_its_original(played, tmp_path):
     write_report(tmp_path, played[1]._outcome, played[1]._summary)
     origin = played[1].result.replications[0].original.origin
     assert (tmp_path / "tables/replications.csv").read_text().count(origin) == 4
-    assert (tmp_path / "report.html").read_text().count("✓ replicated") == 2
-    assert "replicated: success.seen in first guessing is above 0.9\n  original: contradicted" in str(played[1])
+    page = (tmp_path / "report.html").read_text()
+    assert [page.count(words) for words in ("✓ replicated", "✓ failure replicated", "(1 as a failure)")] == [1, 1, 1]
+    assert "failure replicated: success.seen in first guessing is above 0.9\n  original: contradicted" in str(played[1])
+
+
+def test_the_notebook_counts_the_claims_that_replicated(played):
+    notebook = open_notebook([played[1].folder])
+    assert "again: supported, unqualified (3 seeds, 2 of 2 claims replicated, inline)" in "".join(overview(notebook))
 
 
 def lacking(plan):
@@ -108,6 +116,7 @@ def test_a_replication_with_no_original_says_so_and_decides_nothing(tmp_path, mo
     result = small_study(again, tmp_path / "out", seeds=1).result
     assert (result.decision, {one.result for one in result.replications}) == (None, {"no_original"})
     assert "first (none was found sealed)" in result.warnings[0]
+    assert "inconclusive, unqualified (1 seed, 0 of 2 claims" in "".join(overview(open_notebook([tmp_path / "out"])))
 
 
 def test_an_original_counts_only_with_the_same_settings_and_rules_and_all_its_runs(original, tmp_path):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from nursery_lab.evidence.results import one_line
 from nursery_lab.studies.notebook import Notebook, Page, State
+from nursery_lab.studies.report.cells import repeated
 
 
 def overview(notebook: Notebook) -> Iterator[str]:
@@ -30,6 +31,7 @@ def records(notebook: Notebook) -> Iterator[str]:
 def _page(page: Page) -> Iterator[str]:
     yield f"{page.folder}: {_standing(page)}"
     yield f"  {page.sentence}"
+    yield from (f"  {repeated(one)}: {one.statement}" for one in page.replications)
     yield from _labelled(page.record, "  ")
     for check in page.checks:
         yield f"  {'ok   ' if check.ok else 'WRONG'} {check.condition}, seed {check.seed}: {check.observed}"
@@ -46,7 +48,11 @@ def _labelled(record: Mapping[str, str], indent: str) -> Iterator[str]:
 
 def _standing(page: Page) -> str:
     notes = [f"{page.seeds} seed{'s' * (page.seeds != 1)}"] if page.seeds else []
-    notes += [page.stage] if page.stage in ("pilot", "replication") else []
+    if results := [one.result for one in page.replications if one.result]:
+        notes.append(f"{results.count('replicated'):,} of {len(results):,} claims replicated")
+    elif page.stage in ("pilot", "replication"):
+        notes.append(page.stage)
+    notes += [level for level in page.isolation if level in ("inline", "process")]
     notes += [one_line(f"{', '.join(page.not_run):.60} not run")] if page.not_run else []
     notes += [] if page.this_version else ["another version"]
     return (

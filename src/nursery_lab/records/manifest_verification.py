@@ -8,23 +8,15 @@ import msgspec
 from nursery_lab.evidence import verifier
 from nursery_lab.evidence.faults import Fault
 from nursery_lab.evidence.layout import RUN_LOG
-from nursery_lab.evidence.notes import VerifierKey
-from nursery_lab.evidence.reader import read
-from nursery_lab.evidence.results import Problem, Verification, one_line
+from nursery_lab.evidence.results import Verification, one_line
 from nursery_lab.evidence.trust import Outside
 from nursery_lab.records.study_manifest import STUDIES, SUBJECT, Listing, ManifestLog
-from nursery_lab.records.study_verification import subject_of, verify_log, verify_study
+from nursery_lab.records.study_verification import last_checkpoint, subject_of, verify_log, verify_study, with_faults
 
 
 def is_manifest(folder: Path) -> bool:
     """What the folder claims to be."""
     return subject_of(folder) == SUBJECT
-
-
-def last_checkpoint(folder: Path, found: Verification) -> str:
-    """The three lines of the last one that the verifier `found` in a sound folder."""
-    with read(folder) as reader:
-        return VerifierKey.parse(str(found.key)).open(reader.note(found.checkpoints[-1]) or "").text()
 
 
 def verify_manifest(folder: Path, outside: Outside, *, runs: bool = True) -> Verification:
@@ -44,10 +36,7 @@ def verify_manifest(folder: Path, outside: Outside, *, runs: bool = True) -> Ver
         told = [*([] if study.sealed else ["it is not sealed"]), *study.warnings]
         warnings += (one_line(f"{STUDIES}/{entry.folder}: {warning}", 1200) for warning in told)
     found = msgspec.structs.replace(found, studies=len(log.held), runs=count, warnings=warnings)
-    if not faults:
-        return found
-    problems = [*found.problems, *map(Problem.of, faults)]
-    return msgspec.structs.replace(found, ok=False, trust="none", shows=[], problems=problems)
+    return with_faults(found, faults)
 
 
 def _check_study(manifest: Path, entry: Listing, runs: bool) -> Verification:

@@ -1,6 +1,6 @@
 """The whole check of a study's folder: its own log, and then each of its runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from nursery_lab.evidence import verifier
 from nursery_lab.evidence.faults import Fault
 from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.evidence.limits import Budget
+from nursery_lab.evidence.notes import VerifierKey
 from nursery_lab.evidence.reader import read
 from nursery_lab.evidence.results import Problem, Verification, one_line
 from nursery_lab.evidence.trust import Outside
@@ -36,6 +37,18 @@ def is_study(folder: Path) -> bool:
     return subject_of(folder) == "study"
 
 
+def last_checkpoint(folder: Path, found: Verification) -> str:
+    """The three lines of the last one that the verifier `found` in a sound folder."""
+    with read(folder) as reader:
+        return VerifierKey.parse(str(found.key)).open(reader.note(found.checkpoints[-1]) or "").text()
+
+
+def with_faults(found: Verification, faults: Sequence[Fault]) -> Verification:
+    """A sound log shows nothing if what it vouches for fails."""
+    problems = [*found.problems, *map(Problem.of, faults)]
+    return msgspec.structs.replace(found, ok=False, trust="none", shows=[], problems=problems) if faults else found
+
+
 def verify_log(folder: Path) -> tuple[Verification, StudyLog]:
     """A study's own log, sealed or not, without its runs."""
     log = StudyLog()
@@ -56,10 +69,7 @@ def verify_study(folder: Path, outside: Outside, *, allow_unsealed: bool = False
     if len(faults) >= _MOST_PROBLEMS:
         faults.append(Fault(None, None, f"checking stopped after {_MOST_PROBLEMS} problems"))
     found = msgspec.structs.replace(found, runs=len(vouched(log)), warnings=[*found.warnings, *_warnings(log)])
-    if faults:
-        problems = [*found.problems, *map(Problem.of, faults)]
-        found = msgspec.structs.replace(found, ok=False, trust="none", shows=[], problems=problems)
-    return found, log
+    return with_faults(found, faults), log
 
 
 def _bad_runs(folder: Path, log: StudyLog) -> Iterator[Fault]:

@@ -35,10 +35,10 @@ def borrow(draft: Draft, originals: Mapping[str, Draft]) -> Draft:
 def left_out(draft: Draft) -> Iterator[str]:
     """A sentence on the primary claims that are not repeated, if there are any."""
     counts = []
-    for name, original in {source.study.name: source.study for source in draft.borrowed.values()}.items():
+    for original, rules in draft.repeated():
         whole = len(list(_primary_claims(original)))
-        if left := whole - sum(isinstance(rule, Repeat) and rule.study == name for rule in draft.rules):
-            counts.append(f"{left:,} of {whole:,} in {name}")
+        if left := whole - len(rules):
+            counts.append(f"{left:,} of {whole:,} in {original.name}")
     if counts:
         yield f"Some claims on the originals' primary measures are not repeated: {', '.join(counts)}."
 

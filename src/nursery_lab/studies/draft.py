@@ -1,6 +1,7 @@
 """A study as its file states it, and the settings that this gives each condition."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
@@ -15,7 +16,7 @@ from nursery_lab.lab.anchoring_options import AnchorOptions
 from nursery_lab.lab.settings import Settings, presets, read_settings
 from nursery_lab.records.study_entries import MOST_RUNS, Check, Stage
 from nursery_lab.studies import model_conditions
-from nursery_lab.studies.rules import Rule
+from nursery_lab.studies.rules import Repeat, Rule
 
 
 class Full(Options):
@@ -70,6 +71,11 @@ class Draft:
 
     def settings(self, condition: str) -> Settings:
         return self._settings(condition, self.shared | self.typed)
+
+    def repeated(self) -> Iterator[tuple["Draft", list[Repeat]]]:
+        """In a replication: each original, and the claims taken from it."""
+        for name, original in {source.study.name: source.study for source in self.borrowed.values()}.items():
+            yield original, [rule for rule in self.rules if isinstance(rule, Repeat) and rule.study == name]
 
     @cached_property
     def not_run(self) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """The state of the nineteen experiments, from the evidence of the studies that can be found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -14,16 +14,17 @@ from nursery_lab.evidence.reader import read
 from nursery_lab.evidence.results import Verification
 from nursery_lab.evidence.trust import Outside
 from nursery_lab.records.manifest_verification import is_manifest, verify_manifest
-from nursery_lab.records.study_entries import Registration, Slot
+from nursery_lab.records.study_entries import Registration
 from nursery_lab.records.study_log import StudyLog
 from nursery_lab.records.study_manifest import STUDIES
-from nursery_lab.records.study_runs import identify, locate
 from nursery_lab.records.study_verification import is_study, verify_study
-from nursery_lab.studies.outcomes import CheckRow, RunOutcome, StudyOutcome
+from nursery_lab.studies.outcomes import CheckRow, StudyOutcome
 from nursery_lab.studies.programme import QUALIFYING, QUESTIONS
-from nursery_lab.studies.qualification import is_shipped
+from nursery_lab.studies.qualification import is_shipped, isolation_of
 from nursery_lab.studies.reading import read_outcome, require_sound
 from nursery_lab.studies.registry import notes, origin_at
+from nursery_lab.studies.run_record import RunRecord, record_of
+from nursery_lab.studies.statistics.replication import Replication
 from nursery_lab.studies.statistics.summary import summarise
 from nursery_lab.studies.version import source_digest
 
@@ -33,24 +34,8 @@ State = Literal[
 ]  # fmt: skip
 
 
-class RunRecord(msgspec.Struct, frozen=True):
-    """The standard record of one run. `primary` is its value of `measure`.
-
-    `record` is by label, and empty for a run with no folder.
-    """
-
-    condition: str
-    seed: int
-    disposition: str
-    reason: str | None
-    verdict: str | None
-    primary: float | None
-    record: dict[str, str]
-    measure: str
-
-
 class Page(msgspec.Struct, frozen=True, kw_only=True):
-    """One study. `experiment` is the one whose shipped plan it has, if any."""
+    """One study. `experiment` is the one whose shipped plan it has, if any. `isolation` is as that plan asks."""
 
     folder: str
     name: str
@@ -61,12 +46,14 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     this_version: bool
     stage: str | None = None
     seeds: int | None = None
+    isolation: list[str] = []
     primary: str | None = None
     unqualified: tuple[str, ...] = ()
     not_run: dict[str, str] = {}
     record: dict[str, str] = {}
     runs: list[RunRecord] = []
     checks: tuple[CheckRow, ...] = ()
+    replications: tuple[Replication, ...] = ()
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -160,7 +147,7 @@ def _page(folder: Path, claimed: Registration | None, *, in_full: bool) -> Page:
 
 def _read(page: Page, folder: Path, log: StudyLog, found: Verification, in_full: bool) -> Page:
     outcome = read_outcome(log, found)
-    summary = summarise(outcome)
+    summary, shown = summarise(outcome), outcome.runs if in_full else ()
     experiment = page.experiment if page.experiment and is_shipped(log.plan, page.experiment) else None
     return msgspec.structs.replace(
         page,
@@ -169,12 +156,14 @@ def _read(page: Page, folder: Path, log: StudyLog, found: Verification, in_full:
         sentence=summary.sentence,
         stage=outcome.stage,
         seeds=log.plan.seeds,
+        isolation=isolation_of(log.plan),
         primary=outcome.primary or None,
         unqualified=outcome.unqualified,
         not_run=outcome.not_run,
         record=outcome.record,
-        runs=[_run(folder, log, run, outcome.primary_of(run.condition)) for run in outcome.runs] if in_full else [],
+        runs=[record_of(folder, log, run, outcome.primary_of(run.condition)) for run in shown],
         checks=outcome.checks if in_full else (),
+        replications=summary.replications,
     )
 
 
@@ -183,29 +172,4 @@ def _state(outcome: StudyOutcome, decision: State | None, qualifying: bool) -> S
         return "unfinished"
     if (qualifying or not outcome.runs) and decision != "inconclusive":
         return "passed" if decision == "supported" else "failed"
-    return decision or "finished"
-
-
-def _run(folder: Path, log: StudyLog, run: RunOutcome, measure: str) -> RunRecord:
-    record = dict(_facts(folder, log, run)) if run.folder else {}
-    primary = run.measures.get(measure)
-    return RunRecord(run.condition, run.seed, run.disposition, run.reason, run.verdict, primary, record, measure)
-
-
-def _facts(folder: Path, log: StudyLog, run: RunOutcome) -> Iterator[tuple[str, str]]:
-    if (found := identify(locate(folder, log, Slot(run.condition, run.seed)))) is None:
-        return
-    manifest, (_, size, root) = found.manifest, found.checkpoint.splitlines()
-    yield from {
-        "Folder": str(run.folder),
-        "Origin": found.origin,
-        "Key": found.key,
-        "Final checkpoint": f"size {size}, root {root}",
-        "Operator": manifest.operator,
-        "Started": manifest.started,
-        "Track": manifest.track,
-        "Isolation": manifest.isolation,
-        "Experiment hash": manifest.experiment_hash,
-        "First policies": ", ".join(f"{seat} {facts.policy or 'none'}" for seat, facts in manifest.seats.items()),
-        "Software": ", ".join(f"{name} {version}" for name, version in manifest.software.items() if version),
-    }.items()
+    return decision or ("inconclusive" if outcome.repeats else "finished")

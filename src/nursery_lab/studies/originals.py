@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from nursery_lab.records.manifest_verification import last_checkpoint
 from nursery_lab.records.study_entries import Condition, Plan
+from nursery_lab.records.study_verification import last_checkpoint
 from nursery_lab.studies.draft import Draft
 from nursery_lab.studies.model_conditions import testable
 from nursery_lab.studies.reading import read_outcome, sources
-from nursery_lab.studies.registry import Sealed, runs_verify, sealed_studies
 from nursery_lab.studies.resolving import Resolver
 from nursery_lab.studies.rules import Original, Repeat
+from nursery_lab.studies.sealed import Sealed, runs_verify, sealed_studies
 from nursery_lab.studies.statistics.summary import summarise
 from nursery_lab.studies.version import source_digest
 
@@ -27,19 +27,22 @@ class Cited(NamedTuple):
 def cite_originals(draft: Draft, conditions: Mapping[str, Condition], resolver: Resolver) -> Cited:
     """The latest confirmatory study with the same rules and settings is the original, whatever it found."""
     known = [study for study in sealed_studies() if study.log.plan.stage == "confirmatory"]
-    cited, absent = Cited([], []), []
-    for name, original in {source.study.name: source.study for source in draft.borrowed.values()}.items():
+    cited, absent, older = Cited([], []), [], []
+    for original, rules in draft.repeated():
+        name = original.name
         own = {source.name: conditions[here] for here, source in draft.borrowed.items() if source.study is original}
-        rules = [rule for rule in draft.rules if isinstance(rule, Repeat) and rule.study == name]
         alike = [study for study in known if _has_rules(study.log.plan, original)]
         same = [study for study in alike if _has_conditions(study.log.plan, own, resolver)]
         if same and runs_verify(same[-1].folder):
             cited.rules.extend(_with_results(rules, same[-1], draft))
             cited.warnings.extend(_cautions(name, same))
+            older += [name] if sources(same[-1].log) != {source_digest()} else []
             continue
         why = "its runs do not verify" if same else "it had other settings" if alike else "none was found sealed"
         cited.rules.extend(rule.model_copy(update={"lacking": why}) for rule in rules)
         absent.append(f"{name} ({why})")
+    if older:
+        cited.warnings.append(f"These originals were played on other code: {', '.join(older)}.")
     if absent:
         cited.warnings.insert(0, f"These have no original to compare with, so cannot replicate: {', '.join(absent)}.")
     return cited
@@ -84,10 +87,7 @@ def _with_results(rules: list[Repeat], study: Sealed, draft: Draft) -> Iterator[
 
 
 def _cautions(name: str, same: list[Sealed]) -> Iterator[str]:
-    log = same[-1].log
     if len(same) > 1:
         yield f"{name} was sealed {len(same):,} times, and the latest is taken as the original."
-    if log.plans[1:]:
+    if same[-1].log.plans[1:]:
         yield f"The original of {name} was amended after it was registered."
-    if sources(log) != {source_digest()}:
-        yield f"The original of {name} was played on other code."

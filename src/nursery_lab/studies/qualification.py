@@ -1,5 +1,6 @@
 """Whether the instrument had been shown to work, on this very code, before a study used it."""
 
+from dataclasses import replace
 from functools import cache
 
 from nursery_lab.core.errors import BadInput
@@ -7,23 +8,29 @@ from nursery_lab.records.study_entries import Plan
 from nursery_lab.records.study_log import StudyLog
 from nursery_lab.studies.programme import QUALIFYING
 from nursery_lab.studies.reading import read_outcome, sources
-from nursery_lab.studies.registry import Sealed, runs_verify, sealed_studies
+from nursery_lab.studies.sealed import Sealed, runs_verify, sealed_studies
 from nursery_lab.studies.statistics.summary import summarise
 from nursery_lab.studies.study_file import read_study, shipped
 from nursery_lab.studies.version import source_digest
 
 
 @cache
-def _designs(name: str) -> tuple[set[str], int]:
-    """Those of a shipped study's two sizes, and its fewest seeds."""
+def _designs(name: str, isolation: str | None) -> set[str]:
+    """Those of a shipped study's two sizes, as they stand or with `isolation` set."""
     quick = read_study(shipped()[name])
     sizes = [quick, *([read_study(shipped()[name], full=True)] if quick.file.full else [])]
-    return {draft.design() for draft in sizes}, quick.seeds
+    return {(replace(draft, typed={"isolation": isolation}) if isolation else draft).design() for draft in sizes}
 
 
 def is_shipped(plan: Plan, name: str) -> bool:
-    """By what it tests and how that is judged, whatever it is called."""
-    return name in shipped() and plan.design in _designs(name)[0]
+    """By what it tests and how that is judged, whatever it is called and wherever its seats ran."""
+    asked = [] if plan.check else isolation_of(plan)[:1]
+    return name in shipped() and any(plan.design in _designs(name, isolation) for isolation in (None, *asked))
+
+
+def isolation_of(plan: Plan) -> list[str]:
+    """The levels that its conditions ask for."""
+    return sorted({str(one.experiment.get("isolation", "auto")) for one in plan.conditions.values()})
 
 
 def unqualified(plan: Plan, key: str) -> list[str]:
@@ -45,6 +52,6 @@ def _qualifies_as(log: StudyLog) -> str | None:
     if sources(log) != {source_digest()}:
         return None
     for name in QUALIFYING:
-        if all(is_shipped(plan, name) for _, plan in log.plans) and log.plan.seeds >= _designs(name)[1]:
-            return name
+        if all(is_shipped(plan, name) for _, plan in log.plans):
+            return name if log.plan.seeds >= read_study(shipped()[name]).seeds else None
     return None

@@ -47,4 +47,4 @@ def case(row: CheckRow) -> str:
 
 
 def repeated(replication: Replication) -> str:
-    return words(replication.result or "unfinished")
+    return "failure replicated" if replication.failed_again else words(replication.result or "unfinished")

@@ -36,6 +36,10 @@ class Replication(msgspec.Struct, frozen=True, kw_only=True):
     original: Original | None
     lacking: str | None
 
+    @property
+    def failed_again(self) -> bool:
+        return (self.result, self.status) == ("replicated", "contradicted")
+
 
 def judge_by_study(outcome: StudyOutcome, samples: Samples, finished: bool) -> tuple[Claim, ...]:
     """Each original's claims are corrected among themselves, as they were there.
@@ -84,4 +88,6 @@ def account(found: tuple[Replication, ...]) -> str:
         if number := counts[result]:
             them = ("it", "them") if result == "not_replicated" else ("its original", "their originals")
             parts.append(f"{number:,} {words.format(them[number > 1])}")
+    if failures := sum(one.failed_again for one in found):
+        parts[0] += f" ({failures:,} as {'a failure' if failures == 1 else 'failures'})"
     return f"of {counted(len(found), 'claim')}, {'; '.join(parts)}"
