@@ -185,6 +185,8 @@ def shrunk(command, key, server):
 @pytest.mark.parametrize("page", FOLLOWED)
 def test_a_reader_can_follow(page, desk, earlier, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "for-the-scripted-server")
+    if page == "studies.md":  # its manifest would gather the studies of other tests
+        monkeypatch.setenv("NURSERY_HOME", str(desk / "home"))
     for name in ("DIR", "run"):
         shutil.copytree(earlier.folder, name)
     followed = list(filter(is_run, commands(page)))
