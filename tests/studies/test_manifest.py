@@ -15,6 +15,7 @@ from nursery_lab.evidence.lock import locked
 from nursery_lab.lab.anchoring_folder import anchor_folder
 from nursery_lab.lab.anchoring_options import AnchorOptions
 from nursery_lab.lab.proving import checkpoint_note
+from nursery_lab.lab.stored import verified
 from nursery_lab.studies.manifest import write_manifest
 from nursery_lab.studies.notebook import open_notebook
 from nursery_lab.studies.registry import note_study, origin_at
@@ -59,8 +60,16 @@ def test_an_outsider_checks_every_study_and_run_with_the_key_alone(made, handed)
 def test_a_missing_study_is_named_and_the_notebook_does_not_pass_over_it(handed, held):
     shutil.rmtree(held[1])
     assert problems(handed) == f"studies/{held[1].name} is missing"
-    with pytest.raises(BadInput, match="is missing"):
-        open_notebook([handed])
+    done = nursery("notebook", handed)
+    assert (done.returncode, done.stdout, f"{held[1].name} is missing" in done.stderr) == (1, "", True)
+
+
+def test_a_manifest_or_a_study_given_for_a_run_is_not_called_damaged(handed, held):
+    for folder, words in ((handed, "is a manifest over studies"), (held[0], "is a study, and this needs one run")):
+        with pytest.raises(BadInput, match=words):
+            nursery_lab.open_run(folder)
+        with pytest.raises(BadInput, match=words), verified(folder):
+            pass
 
 
 def test_a_study_that_lost_a_run_is_named(handed, held):

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from nursery_lab.cli.output import AsJson, complain, say, say_json
+from nursery_lab.cli.study import refuse
 
 
 def notebook(
@@ -20,11 +21,15 @@ def notebook(
 ) -> None:
     """Show the nineteen experiments, each with the state that verified evidence gives it."""
     from nursery_lab.cli.notebook_text import overview, records
+    from nursery_lab.lab.stored import Unsound
     from nursery_lab.studies.notebook import open_notebook
     from nursery_lab.studies.programme import QUESTIONS
 
     ids = list(dict.fromkeys(word.upper() for word in subjects or [] if word.upper() in QUESTIONS))
-    found = open_notebook([Path(word) for word in subjects or [] if word.upper() not in QUESTIONS], ids)
+    try:
+        found = open_notebook([Path(word) for word in subjects or [] if word.upper() not in QUESTIONS], ids)
+    except Unsound as error:
+        refuse(error, as_json)
     say_json(found) if as_json else say("\n".join(records(found) if ids else overview(found)))
 
 

@@ -79,8 +79,7 @@ def see_through(work: Callable[[], "Study"], as_json: bool) -> NoReturn:
         with redirect_stdout(sys.stderr):  # a user's own code may print
             done = work()
     except Unsound as error:
-        say_json({"ok": False, "problems": [str(error)]}) if as_json else complain(str(error))
-        raise typer.Exit(1) from None
+        refuse(error, as_json)
     result, folder = done.result, str(done.folder).encode(errors="replace").decode()
     if as_json:
         whole = msgspec.to_builtins(result) | {"folder": folder}
@@ -93,6 +92,12 @@ def see_through(work: Callable[[], "Study"], as_json: bool) -> NoReturn:
             say(f"Not sealed: {result.reason}.\nTo go on: nursery resume {shlex.quote(folder)}")
         say(f"Report: {Path(folder, 'report.html')}\nKey: {result.key}")
     raise typer.Exit(0 if result.ok else 1)
+
+
+def refuse(unsound: BadInput, as_json: bool) -> NoReturn:
+    """Evidence that fails is a failed check, and not bad input."""
+    say_json({"ok": False, "problems": [str(unsound)]}) if as_json else complain(str(unsound))
+    raise typer.Exit(1) from None
 
 
 def _estimate_lines(found: "Estimate") -> Iterator[str]:

@@ -14,6 +14,7 @@ from nursery_lab.evidence.verifier import Verification
 from nursery_lab.lab.control import record_reading
 from nursery_lab.lab.examining import examine
 from nursery_lab.records.record import Record, open_record
+from nursery_lab.records.subject import OF_MANY_RUNS, subject_of
 from nursery_lab.records.verification import verify_run
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def verified(folder: Path) -> Iterator[tuple[Record, Verification]]:
             # Opened first, so that a run still in play shows no entry newer than those that were checked.
             record = stack.enter_context(open_record(folder))
         except BadInput:
-            if (folder / DATABASE).is_file():
+            if (folder / DATABASE).is_file() and subject_of(folder) not in OF_MANY_RUNS:
                 _accepted(folder)
             raise
         yield record, _accepted(folder)

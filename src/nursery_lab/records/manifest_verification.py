@@ -11,7 +11,8 @@ from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.evidence.results import Verification, one_line
 from nursery_lab.evidence.trust import Outside
 from nursery_lab.records.study_manifest import STUDIES, SUBJECT, Listing, ManifestLog
-from nursery_lab.records.study_verification import last_checkpoint, subject_of, verify_log, verify_study, with_faults
+from nursery_lab.records.study_verification import last_checkpoint, verify_log, verify_study, with_faults
+from nursery_lab.records.subject import subject_of
 
 
 def is_manifest(folder: Path) -> bool:

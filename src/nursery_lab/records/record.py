@@ -17,6 +17,7 @@ from nursery_lab.core.objects import Catalogue
 from nursery_lab.evidence.layout import RUN_LOG, canonical
 from nursery_lab.evidence.reader import Reader, Unreadable, read
 from nursery_lab.records.entries import Body, Manifest, ledger_of
+from nursery_lab.records.subject import OF_MANY_RUNS, subject_of
 
 T = TypeVar("T")
 
@@ -112,4 +113,6 @@ def open_record(folder: Path) -> Iterator[Record]:
         with read(folder) as reader:
             yield Record(reader)
     except (Unreadable, msgspec.DecodeError) as error:
+        if whole := OF_MANY_RUNS.get(subject_of(folder) or ""):
+            raise BadInput(f"{folder} is {whole}, and this needs one run. Give a run's folder inside it.") from None
         raise BadInput(f"{folder} cannot be read as a run: {error}.") from None

@@ -8,29 +8,15 @@ import msgspec
 
 from nursery_lab.evidence import verifier
 from nursery_lab.evidence.faults import Fault
-from nursery_lab.evidence.layout import RUN_LOG
-from nursery_lab.evidence.limits import Budget
 from nursery_lab.evidence.notes import VerifierKey
 from nursery_lab.evidence.reader import read
 from nursery_lab.evidence.results import Problem, Verification, one_line
 from nursery_lab.evidence.trust import Outside
 from nursery_lab.records.study_log import StudyLog
 from nursery_lab.records.study_runs import additions, check_run, list_runs, vouched
+from nursery_lab.records.subject import subject_of
 
 _MOST_PROBLEMS = 100
-
-
-class _Subject(msgspec.Struct):
-    subject: str
-
-
-def subject_of(folder: Path) -> str | None:
-    """What the folder claims to be."""
-    try:
-        with read(folder, Budget()) as reader:
-            return msgspec.json.decode(reader.body(RUN_LOG, 0) or b"", type=_Subject).subject
-    except (Fault, ValueError, RecursionError):
-        return None
 
 
 def is_study(folder: Path) -> bool:
