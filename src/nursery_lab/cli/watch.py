@@ -27,6 +27,7 @@ def watch(
     as_json: AsJson = False,
 ) -> None:
     """Watch runs, live or sealed, on a local page."""
+    os.nice(_NICENESS)  # where cores are short a run comes first, and the imports are the most work of all
     from nursery_lab.console.server import console
     from nursery_lab.console.watched import Onlooker
     from nursery_lab.lab.control_request import request
@@ -34,7 +35,6 @@ def watch(
     request("reading", who, why)  # so that a name or a reason that cannot be recorded is refused now
     with suppress(KeyboardInterrupt), console(folder, Onlooker(who, why, trust_code, wait), port) as page:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        os.nice(_NICENESS)  # where cores are short, the run comes first
         if as_json:
             say_json({"address": page.address})
         else:

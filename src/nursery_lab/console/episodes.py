@@ -14,10 +14,12 @@ from nursery_lab.core.play import Step, Turn
 from nursery_lab.core.world import World
 from nursery_lab.records.entries import chair_of
 from nursery_lab.records.record import Record
+from nursery_lab.report.text import words
 
 _MOST_PARTS = 12
 _DOES = {"speak": "speaks", "act": "acts", "display": "displays", "reflect": "reflects"}
 _UNMATCHED = Exhibit("words", "It cannot be rebuilt to match the seat's own digest, so it is not shown.")
+_PLACEHOLDER = "nothing"  # the note of a learner that has none to make
 _SPOKEN = ("system", "instructions", "messages", "input", "content", "text")
 
 Item = tuple[str, Exhibit]
@@ -125,7 +127,9 @@ class Episode:
         if turn is None:
             return [("Sees", _UNMATCHED)]
         over = turn.live is not None and not turn.live[self.row]
-        ended = [("", Exhibit("words", "The episode has ended, so this move is dropped."))] if over else []
+        ended = (
+            [("", Exhibit("words", "This step is not played in this episode, so the move is dropped."))] if over else []
+        )
         return ended + self._parts(turn.observation, self.legend.bare, "Sees {}")
 
     def _message(self, channel: str, content: Array) -> Exhibit:
@@ -135,7 +139,7 @@ class Episode:
         for refusal in self.lane.at(index, "refusal"):
             if reasons := [why for why, rows in refusal.holding(_Refused).faults.items() if rows[self.row]]:
                 # A seat is told one reason for the whole turn.
-                yield "Refused", Exhibit("words", ", ".join([str(refusal.body.reason)] if own else reasons))
+                yield "Refused", Exhibit("words", words(", ".join([str(refusal.body.reason)] if own else reasons)))
         for message in self.lane.at(index, "message"):
             if not self.legend.channels[step.channel].limits.get("derived"):
                 yield _on("Sends", step.channel), self._message(step.channel, message.array())
@@ -152,7 +156,8 @@ class Episode:
 
     def _note(self, index: int, show: Callable[[Array], Exhibit]) -> Iterator[Item]:
         for note in self.lane.at(index, "intention", "interpretation"):
-            yield from self._parts(note.arrays(), show, "Notes {}")
+            parts = {name: part for name, part in note.arrays().items() if name != _PLACEHOLDER or part.any()}
+            yield from self._parts(parts, show, "Notes {}")
 
     def _prompt(self, index: int) -> list[Item]:
         """The last request that the seat's model was sent for this episode."""

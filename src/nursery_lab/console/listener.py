@@ -11,7 +11,7 @@ import numpy as np
 from nursery_lab.analysis.episodes import Episodes, has_targets
 from nursery_lab.analysis.form_terms import in_listeners_terms
 from nursery_lab.analysis.prediction import from_lexicon, probabilities
-from nursery_lab.analysis.thresholds import Thresholds
+from nursery_lab.analysis.thresholds import Thresholds, stated_thresholds
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.console.course import Course, untrusted
 from nursery_lab.console.exhibits import Exhibit, Legend
@@ -55,6 +55,7 @@ class Frozen:
     seat: str
     states: dict[str, bytes]
     lexicon: list[Claim]
+    thresholds: Thresholds
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class Answer:
 def offer(record: Record, course: Course) -> Offer:
     """Raises `BadInput`, with a sentence on why this run's listener cannot be asked."""
     manifest = record.manifest
-    script = [(step.verb, step.role) for step in manifest.script_of("probes")]
+    script: list[tuple[str, str]] = [(step.verb, step.role) for step in manifest.script_of("probes")]
     if course.seal is None:
         raise BadInput("A listener can be asked once the run is sealed.")
     if not has_targets(record, "probes"):
@@ -116,7 +117,8 @@ def frozen(folder: Path, record: Record, course: Course, seat: str) -> Frozen:
     named = latest_moment(record).entry.body.states or {}
     states = {name: record.reader.blob(blob) for name, blob in named.items() if blob}
     lexicon = course.history(record, seat).after(offered.played)
-    return Frozen(folder, course.experiment(record), course.legend, course.legend.catalogue, seat, states, lexicon)
+    experiment, thresholds = course.experiment(record), stated_thresholds(record.manifest.experiment)
+    return Frozen(folder, experiment, course.legend, course.legend.catalogue, seat, states, lexicon, thresholds)
 
 
 class Booth:
@@ -128,9 +130,9 @@ class Booth:
         self._seats: Seats | None = None
 
     def ask(self, listener: Frozen, typed: str, scene: int) -> Answer:
-        """Among all objects, and in scene number `scene`."""
+        """Among all objects, and in scene number `scene`. Both are dealt as tests are: a world may have changed."""
         message = _message(typed, listener)
-        deals = [Deal(pool="any", everything=True), Deal()]
+        deals = [Deal(pool="any", everything=True), Deal(even=True)]
         among_all, in_scene = (self._choice(listener, message, deal, scene) for deal in deals)
         choices = [among_all, in_scene] if in_scene.among < among_all.among else [in_scene]
         return Answer(listener.seat, listener.legend.message("talk", message[0]), choices)
@@ -237,7 +239,7 @@ def _predicted(listener: Frozen, message: Array, codes: Array) -> Array | None:
         forms, none = {"sent": message, "delivered": message}, np.zeros(1)
         probes = {"typed": {"a_to_b": Episodes({}, message, message, none, none, {}, forms)}}
         limits = listener.legend.channels["talk"].limits
-        trial = in_listeners_terms(Trial(catalogue, 0, probes, {"b": lexicon}, Thresholds(), limits))
+        trial = in_listeners_terms(Trial(catalogue, 0, probes, {"b": lexicon}, listener.thresholds, limits))
         lexicon, message = trial.lexicons["b"], trial.probes["typed"]["a_to_b"].delivered
     if (predictor := from_lexicon(lexicon, catalogue)) is None:
         return None
@@ -252,7 +254,7 @@ def _beside(shares: Array | None, pick: int, values: Sequence[list[str]]) -> Cho
         return Choice(len(values), [Candidate(values[at], None, False, at == pick) for at in shown], None)
     first = shares >= shares.max() - 1e-6
     decides = not first.all()
-    ranked = sorted(places, key=lambda at: (-round(shares[at], 6), at != pick))
+    ranked = sorted(places, key=lambda at: (-round(float(shares[at]), 6), at != pick))
     candidates = [
         Candidate(values[at], float(shares[at]), decides and bool(first[at]), at == pick)
         for rank, at in enumerate(ranked)

@@ -13,7 +13,7 @@ from nursery_lab.console.guard import Guard
 from nursery_lab.console.listener import Booth
 from nursery_lab.console.routes import routes
 from nursery_lab.console.shelf import Shelf
-from nursery_lab.console.views import policy
+from nursery_lab.console.views import policy, warm
 from nursery_lab.console.watched import Onlooker
 from nursery_lab.core.errors import BadInput
 
@@ -39,6 +39,7 @@ class Console:
 @contextmanager
 def console(folder: Path, onlooker: Onlooker, port: int = 0) -> Iterator[Console]:
     shelf, token = Shelf(folder, onlooker), secrets.token_urlsafe(24)
+    warm()
     with _bound(port) as listener, closing(Booth()) as booth:
         port = listener.getsockname()[1]
         config = uvicorn.Config(

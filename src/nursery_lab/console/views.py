@@ -48,6 +48,12 @@ class Wanted(msgspec.Struct, frozen=True):
     episode: _Count = 1
 
 
+def warm() -> None:
+    """So that the first look at a live run does not compile templates beside it."""
+    for name in environment(_PACKAGE).list_templates(filter_func=lambda name: name.startswith("watch_")):
+        environment(_PACKAGE).get_template(name)
+
+
 def page() -> str:
     return _template("page").render(script=_script())
 

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from nursery_lab.console.course import Course
 from nursery_lab.console.standing import Standing, checked, glance
 from nursery_lab.core.errors import BadInput
 from nursery_lab.lab.control import WAIT_SECONDS, NotYours, Recorded, Sealed, submit
-from nursery_lab.lab.control_request import Action, request
+from nursery_lab.lab.control_request import Action, Request, request
 from nursery_lab.records.record import Record, open_record
 
 
@@ -69,7 +69,7 @@ class Watched:
             onlooker, self.unrecorded = self._onlooker, None
             try:
                 with suppress(Sealed):
-                    submit(self.folder, request("reading", onlooker.who, onlooker.why, "watch"), onlooker.wait)
+                    self._submit(request("reading", onlooker.who, onlooker.why, "watch"))
             except NotYours as obstacle:
                 self.unrecorded = str(obstacle)
             self._admitted = origin
@@ -91,7 +91,12 @@ class Watched:
         asked = request(action, who, text=words) if action == "note" else request(action, who, words)
         if self.glance().study:
             raise BadInput("This is a study. Choose one of its runs.")
-        return submit(self.folder, asked, self._onlooker.wait)
+        return self._submit(asked)
+
+    def _submit(self, asked: Request) -> Recorded:
+        """With no live writer this process is the writer, and its own readers would be in its way."""
+        with nullcontext() if self.standing.state == "playing" else self._lock:
+            return submit(self.folder, asked, self._onlooker.wait)
 
     def _fit(self) -> Standing:
         standing = self.check()

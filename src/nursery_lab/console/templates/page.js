@@ -3,8 +3,7 @@
 const $ = (id) => document.getElementById(id);
 const TOKEN = new URLSearchParams(location.search).get("token");
 const SETTINGS = ["round", "use", "order", "view", "lane", "episode"];
-const PLAYING_MS = 1000;
-const IDLE_MS = 2000;
+const EVERY_MS = 2000; // each look takes the cores from a run for some tens of milliseconds
 const ACTS = {
   note: ["Add a note", "It goes on the run's record. No learner sees it.", "Note", "Add the note"],
   pause: ["Pause this run", "Play pauses at the end of its round, on the record.", "Reason, if any", "Pause"],
@@ -64,20 +63,21 @@ async function showRun(wanted) {
   if (settings().run !== wanted.run) return 0;
   say("problem", found.problem);
   $("waiting").hidden = true;
-  if (found.problem) return IDLE_MS;
+  if (found.problem) return EVERY_MS;
   for (const [id, html] of Object.entries(found.parts)) place(id, html);
   $("run").hidden = false;
   $("sound").hidden = !found.slider;
   if (found.slider) showClock(found.slider, !wanted.round);
-  document.title = `${$("head").querySelector("h1").textContent} · Nursery Lab`;
-  return found.state === "playing" ? PLAYING_MS : IDLE_MS;
+  const title = `${$("head").querySelector("h1").textContent} · Nursery Lab`;
+  if (document.title !== title) document.title = title;
+  return EVERY_MS;
 }
 
 async function showRuns() {
   const found = await ask("/runs", { check: checking });
   if (settings().run) return 0;
   say("problem", found.problem);
-  if (found.problem) return IDLE_MS;
+  if (found.problem) return EVERY_MS;
   if (found.only) {
     set({ run: found.only });
     return 0;
@@ -86,7 +86,7 @@ async function showRuns() {
   $("runs").hidden = false;
   document.title = "Nursery Lab";
   checking = true;
-  return found.busy ? 50 : IDLE_MS;
+  return found.busy ? 50 : EVERY_MS;
 }
 
 function open(run) {
