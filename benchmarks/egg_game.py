@@ -1,6 +1,10 @@
-"""The `shapes` game with EGG's REINFORCE wrappers: one optimiser, no evidence. Prints episodes a second."""
+"""The `shapes` game with EGG's REINFORCE wrappers: one optimiser, no evidence. Prints episodes a second.
+
+Given a seed, it instead prints the success of each round, until its reader has had enough.
+"""
 
 import itertools
+import sys
 import time
 
 import torch
@@ -8,7 +12,7 @@ from egg import core
 from torch import nn
 
 VALUES, SYMBOLS, LENGTH, CANDIDATES, HIDDEN, EMBED, BATCH, ROUNDS = 5, 32, 3, 5, 64, 16, 256, 300
-WARM_UP = 10
+WARM_UP, MOST_ROUNDS = 10, 2000
 
 
 class Eye(nn.Linear):
@@ -25,7 +29,9 @@ def pick_loss(_target, _message, _candidates, logits, labels, _aux):
     return nn.functional.cross_entropy(logits, labels, reduction="none"), {}
 
 
-def main():
+def main(seed=None):
+    if seed is not None:
+        torch.manual_seed(seed)
     codes = torch.tensor(list(itertools.product(range(VALUES), repeat=3)))
     objects = nn.functional.one_hot(codes).flatten(1).float()
     sizes = {"vocab_size": SYMBOLS, "embed_dim": EMBED, "hidden_size": HIDDEN, "cell": "gru"}
@@ -39,9 +45,15 @@ def main():
             scene = objects[torch.randint(len(objects), (BATCH, CANDIDATES))]
             labels = torch.randint(CANDIDATES, (BATCH,))
             optimiser.zero_grad()
-            game(scene[torch.arange(BATCH), labels], labels, scene)[0].backward()
+            loss, interaction = game(scene[torch.arange(BATCH), labels], labels, scene)
+            loss.backward()
             optimiser.step()
+            if seed is not None:
+                print((interaction.receiver_output.argmax(1) == labels).float().mean().item(), flush=True)
 
+    if seed is not None:
+        play(MOST_ROUNDS)
+        return
     play(WARM_UP)
     started = time.perf_counter()
     play(ROUNDS)
@@ -49,4 +61,4 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))
