@@ -23,6 +23,11 @@ class Client:
     port: int
     token: str
 
+    @classmethod
+    def at(cls, address):
+        parts = urlsplit(address)
+        return cls(parts.port, parse_qs(parts.query)["token"][0])
+
     def send(self, path, query=None, body=None, headers=None):
         """The response, and its text. A `token` of `None` is left out."""
         query = {name: value for name, value in ({"token": self.token} | (query or {})).items() if value is not None}
@@ -54,10 +59,10 @@ class Client:
 @contextmanager
 def watching(folder, **onlooker):
     with console(folder, Onlooker(**onlooker)) as page:
-        address, thread = urlsplit(page.address), Thread(target=page.serve)
+        thread = Thread(target=page.serve)
         thread.start()
         try:
-            yield Client(address.port, parse_qs(address.query)["token"][0])
+            yield Client.at(page.address)
         finally:
             page.end()
             thread.join()

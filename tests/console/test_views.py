@@ -136,8 +136,8 @@ def test_a_models_prompt_and_words_stay_text(tmp_path):
 
 
 def test_a_run_that_broke_in_its_first_round_says_why(tmp_path):
-    small_run(tmp_path, {"learner.kind": planted("Failing")})
+    small_run(tmp_path, {"learner.kind": planted("Failing"), "learner.how": "raises", "learner.at": 0})
     with watching(tmp_path) as client:
         shown = "".join(client.parts(view="a").values())
-    assert "The run is aborted" in shown
+    assert re.search("The run is aborted.*out of ideas", shown)
     assert not TROUBLE.search(shown)

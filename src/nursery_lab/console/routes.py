@@ -1,11 +1,13 @@
 """What the page's script asks for. Each answer is JSON, and `problem` is a sentence for the person."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from threading import Thread
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
@@ -69,13 +71,30 @@ def _answering(form: type[T], work: Callable[[T], Any]) -> Callable[[Request], A
         except (ValueError, RecursionError) as error:
             return _json({"problem": f"The request cannot be understood: {error}. Check the address."}, 400)
         try:
-            return _json(await run_in_threadpool(work, asked))
+            return _json(await _apart(work, asked))
+        except asyncio.CancelledError:
+            return _json({"problem": "`nursery watch` was ended before it had an answer."}, 503)
         except BadInput as error:
             return _json({"problem": str(error)})
         except Exception as error:  # a user's world may raise anything, and a live folder may hold anything
             return _json({"problem": f"This cannot be shown: {describe(error)}."}, 500)
 
     return endpoint
+
+
+def _apart(work: Callable[[T], Any], asked: T) -> Awaitable[Any]:
+    """In a thread that does not hold up Ctrl-C, as a pool's would while it waits for a slow round."""
+    done: Future[Any] = Future()
+    done.set_running_or_notify_cancel()
+
+    def attempt() -> None:
+        try:
+            done.set_result(work(asked))
+        except Exception as error:
+            done.set_exception(error)
+
+    Thread(target=attempt, daemon=True).start()
+    return asyncio.wrap_future(done)
 
 
 def _json(value: Any, status: int = 200) -> Response:

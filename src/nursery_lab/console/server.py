@@ -50,7 +50,7 @@ def console(folder: Path, onlooker: Onlooker, port: int = 0) -> Iterator[Console
             server_header=False,
             access_log=False,  # a request's line holds the token
             log_config=None,
-            log_level="error",
+            log_level="critical",  # what goes wrong is told on the page
             timeout_graceful_shutdown=2,
         )
         yield Console(f"http://{_LOOPBACK}:{port}/?token={token}", uvicorn.Server(config), listener)
