@@ -6,6 +6,7 @@ from console_rig import files, watching, words
 from rig import ROOT, SMALL, tamper
 
 import nursery_lab
+from nursery_lab.studies.manifest import write_manifest
 
 DAMAGE = {
     "altered": lambda folder: tamper(folder, "UPDATE entries SET data = x'00' WHERE log = 'channel' AND seq = 3"),
@@ -47,14 +48,17 @@ def test_nothing_outside_the_folder_is_reached(client, coded, tmp_path):
             assert "no longer under" in other.get("/run", run=name)["problem"]
 
 
-def test_a_study_lists_its_runs(tmp_path):
+def test_a_study_and_a_manifest_over_it_list_their_runs(tmp_path, monkeypatch):
+    monkeypatch.setenv("NURSERY_HOME", str(tmp_path / "home"))
     (tmp_path / "tiny.toml").write_text('hypothesis = "It runs."\n[conditions.only]\n')
-    nursery_lab.study(tmp_path / "tiny.toml", out=tmp_path / "study", seeds=2, workers=1, settings=SMALL)
-    with watching(tmp_path / "study") as client:
+    nursery_lab.study(tmp_path / "tiny.toml", out=tmp_path / "study", seeds=1, workers=1, settings=SMALL)
+    write_manifest(tmp_path / "all", print)
+    with watching(tmp_path) as client:
         listed = words(client.listing())
-        assert "study study ✓ sealed" in listed
-        assert "runs/only/seed-1 ✓ sealed" in listed
-        assert "The scene" in client.parts("runs/only/seed-2")["episode"]
+        assert "study a study ✓ sealed" in listed
+        assert "all a manifest over studies ✓ sealed" in listed
+        assert "study/runs/only/seed-1 ✓ sealed" in listed
+        assert "The scene" in client.parts("study/runs/only/seed-1")["episode"]
 
 
 def test_the_folder_kept_from_the_first_format_is_shown_and_left_as_it_was():

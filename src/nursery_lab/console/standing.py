@@ -7,7 +7,10 @@ from typing import Literal
 from nursery_lab.evidence.layout import BLOBS, DATABASE
 from nursery_lab.evidence.opening import being_written
 from nursery_lab.evidence.results import Verification
-from nursery_lab.records.study_verification import is_study, verify_log
+from nursery_lab.evidence.trust import Outside
+from nursery_lab.records.manifest_verification import verify_manifest
+from nursery_lab.records.study_verification import verify_log
+from nursery_lab.records.subject import OF_MANY_RUNS, subject_of
 from nursery_lab.records.verification import verify_run
 
 State = Literal["playing", "unchecked", "faulty", "unsealed", "sealed"]
@@ -16,12 +19,17 @@ Stamp = tuple[tuple[int, int, int] | None, ...]
 
 @dataclass(frozen=True)
 class Standing:
-    """It holds for as long as the folder's files keep their `stamp`."""
+    """It holds for as long as the folder's files keep their `stamp`. subject: as its log names it."""
 
     state: State
     stamp: Stamp = ()
     verification: Verification | None = None
-    study: bool = False
+    subject: str | None = None
+
+    @property
+    def of_many(self) -> str | None:
+        """What it is, if it is not one run."""
+        return OF_MANY_RUNS.get(self.subject or "")
 
 
 def glance(folder: Path, before: Standing) -> Standing:
@@ -30,19 +38,23 @@ def glance(folder: Path, before: Standing) -> Standing:
     if stamp == before.stamp and before.state != "playing":
         return before
     playing = stamp[1] is not None and _has_writer(folder)
-    study = before.study if playing and before.state == "playing" else is_study(folder)
-    return Standing("playing" if playing else "unchecked", stamp, study=study)
+    subject = before.subject if playing and before.state == "playing" else subject_of(folder)
+    return Standing("playing" if playing else "unchecked", stamp, subject=subject)
 
 
 def checked(folder: Path, before: Standing) -> Standing:
-    """A folder that changes under the verifier stays unchecked. Of a study, this checks its own log alone."""
+    """A folder that changes under the verifier stays unchecked. Of many runs, this checks no run."""
     now = glance(folder, before)
     if now.state != "unchecked":
         return now
-    found = verify_log(folder)[0] if now.study else verify_run(folder, allow_unsealed=True)
+    if now.subject == "studies":
+        found = verify_manifest(folder, Outside(), runs=False)
+    else:
+        found = verify_log(folder)[0] if now.of_many else verify_run(folder, allow_unsealed=True)
     if _stamp(folder) != now.stamp:
         return glance(folder, now)
-    return Standing("faulty" if not found.ok else "sealed" if found.sealed else "unsealed", now.stamp, found, now.study)
+    state: State = "faulty" if not found.ok else "sealed" if found.sealed else "unsealed"
+    return Standing(state, now.stamp, found, now.subject)
 
 
 def _stamp(folder: Path) -> Stamp:

@@ -71,12 +71,12 @@ def listing(shelf: Shelf, *, check: bool) -> dict[str, Any]:
     every = shelf.runs()
     for one in every:
         one.glance()
-    shown = sorted(every, key=lambda one: (not one.standing.study, one.standing.state != "playing"))[:_MOST_LISTED]
+    shown = sorted(every, key=lambda one: (not one.standing.of_many, one.standing.state != "playing"))[:_MOST_LISTED]
     if check:
         check_some(shown)
     states = {one.standing.state for one in shown}
     rows = [_row(shelf, one) for one in shown]
-    alone = len(every) == 1 and every[0].folder == shelf.root and not every[0].standing.study
+    alone = len(every) == 1 and every[0].folder == shelf.root and not every[0].standing.of_many
     return {
         "parts": {"runs": _template("runs").render(root=shelf.root, rows=rows, left_out=len(every) - len(shown))},
         "only": every[0].key if alone else None,
@@ -117,7 +117,7 @@ def answer(given: Answer) -> str:
 def _row(shelf: Shelf, watched: Watched) -> str:
     """An unsealed run that has not been opened shows its name and its state alone."""
     row = {"name": shelf.name(watched), "run": watched, "standing": watched.standing, "course": None}
-    if watched.standing.study or not watched.is_open:
+    if watched.standing.of_many or not watched.is_open:
         return _template("row").render(row)
     if (kept := _ROWS.get(watched)) and kept[0] == (row["name"], watched.standing):
         return kept[1]

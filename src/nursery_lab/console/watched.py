@@ -89,8 +89,7 @@ class Watched:
         """`words` are the reason for a pause or a stop, or the text of a note."""
         who = self._onlooker.who
         asked = request(action, who, text=words) if action == "note" else request(action, who, words)
-        if self.glance().study:
-            raise BadInput("This is a study. Choose one of its runs.")
+        _one_run(self.glance())
         return self._submit(asked)
 
     def _submit(self, asked: Request) -> Recorded:
@@ -102,8 +101,7 @@ class Watched:
         standing = self.check()
         if standing.state == "faulty":
             raise Faulty("The evidence fails verification.")
-        if standing.study:
-            raise BadInput("This is a study. Choose one of its runs.")
+        _one_run(standing)
         if standing.state == "unchecked":
             raise BadInput("The folder changed while it was being verified.")
         return standing
@@ -117,3 +115,8 @@ class Watched:
         course.catch_up(record)
         self._course, self._course_under = course, under
         return course
+
+
+def _one_run(standing: Standing) -> None:
+    if standing.of_many:
+        raise BadInput(f"This is {standing.of_many}. Choose one of its runs.")
