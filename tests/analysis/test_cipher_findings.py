@@ -6,11 +6,13 @@ from typer.testing import CliRunner
 import nursery_lab
 from nursery_lab.analysis.notices import study_notices
 from nursery_lab.cli import app
+from nursery_lab.cli.notebook_text import overview
 from nursery_lab.cli.summary import summarise
 from nursery_lab.lab.exporting import export
 from nursery_lab.lab.hygiene.audit import audit
 from nursery_lab.lab.reporting import REPORT
 from nursery_lab.records.study_entries import Condition
+from nursery_lab.studies.notebook import open_notebook
 
 NOTICE = "None of this is production cryptography"
 ALWAYS = (NOTICE, "The auditor can always read the ledgers")
@@ -129,7 +131,11 @@ def test_a_study_of_ciphers_says_so_too(tmp_path):
     (tmp_path / "mine.toml").write_text('experiment = "cipher-plain"\nprimary = "readings.cipher.fresh.best"')
     study = nursery_lab.study(tmp_path / "mine.toml", out=tmp_path / "study", seeds=1, settings=SHORT, workers=1)
     outputs = (str(study), msgspec.json.encode(study.result).decode(), (study.folder / REPORT).read_text())
+    outputs += tuple((study.folder / name / "NOTICE.txt").read_text() for name in ("tables", "figures"))
+    notebook = open_notebook([study.folder], [])
+    outputs += (msgspec.json.encode(notebook).decode(),)
     assert all(words in text for text in outputs for words in (*ALWAYS, "in no cipher condition"))
+    assert NOTICE in "\n".join(overview(notebook))
 
 
 @pytest.mark.parametrize(

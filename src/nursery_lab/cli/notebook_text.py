@@ -16,6 +16,8 @@ def overview(notebook: Notebook) -> Iterator[str]:
     if notebook.others:
         yield "\nStudies with plans of their own"
         yield from (one_line(f"  {page.name}: {_standing(page)}, in {page.folder}") for page in notebook.others)
+    pages = (*(page for row in notebook.experiments for page in row.studies), *notebook.others)
+    yield from (f"\nOf the ciphers: {line}" for line in {page.notices[0] for page in pages if page.notices})
     if notebook.missing:
         yield f"\n{len(notebook.missing):,} registered studies are no longer in their folders; --json lists them."
 
@@ -30,7 +32,7 @@ def records(notebook: Notebook) -> Iterator[str]:
 
 def _page(page: Page) -> Iterator[str]:
     yield f"{page.folder}: {_standing(page)}"
-    yield f"  {page.sentence}"
+    yield from (f"  {line}" for line in (page.sentence, *page.notices))
     yield from (f"  {repeated(one)}: {one.statement}" for one in page.replications)
     yield from _labelled(page.record, "  ")
     for check in page.checks:

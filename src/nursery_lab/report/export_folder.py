@@ -13,13 +13,13 @@ from nursery_lab.core.errors import BadInput
 
 T = TypeVar("T")
 
-_NOTICE = "NOTICE.txt"
+NOTICE_FILE = "NOTICE.txt"
 
 
 def publish(out: Path, writers: Mapping[str, Callable[[Path], T]], notices: Sequence[str] = ()) -> dict[str, T]:
     """Call each writer with a path to fill, and return what each gave. Any `notices` go into a file beside them."""
     notice = "".join(f"{line}\n" for line in notices).encode()
-    names = [*writers, *[_NOTICE] * bool(notice and not _holds(out / _NOTICE, notice))]
+    names = [*writers, *[NOTICE_FILE] * bool(notice and not _holds(out / NOTICE_FILE, notice))]
     if taken := [name for name in names if os.path.lexists(out / name)]:
         raise BadInput(
             f"{out} already holds {', '.join(taken)}. Move what is there, or give another folder with --out."
@@ -32,7 +32,7 @@ def publish(out: Path, writers: Mapping[str, Callable[[Path], T]], notices: Sequ
                     undo.callback(_remove_if_empty, folder)
             with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out) as scratch:
                 results = {name: write(Path(scratch, name).absolute()) for name, write in writers.items()}
-                Path(scratch, _NOTICE).write_bytes(notice)
+                Path(scratch, NOTICE_FILE).write_bytes(notice)
                 for name in names:
                     (out / name).touch(exist_ok=False)  # claims the name, in case a file came while we wrote
                     undo.callback((out / name).unlink)

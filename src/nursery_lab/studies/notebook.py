@@ -50,6 +50,7 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     primary: str | None = None
     unqualified: tuple[str, ...] = ()
     not_run: dict[str, str] = {}
+    notices: tuple[str, ...] = ()
     record: dict[str, str] = {}
     runs: list[RunRecord] = []
     checks: tuple[CheckRow, ...] = ()
@@ -160,6 +161,7 @@ def _read(page: Page, folder: Path, log: StudyLog, found: Verification, in_full:
         primary=outcome.primary or None,
         unqualified=outcome.unqualified,
         not_run=outcome.not_run,
+        notices=outcome.notices,
         record=outcome.record,
         runs=[record_of(folder, log, run, outcome.primary_of(run.condition)) for run in shown],
         checks=outcome.checks if in_full else (),

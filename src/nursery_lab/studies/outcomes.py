@@ -44,7 +44,7 @@ class StudyOutcome(msgspec.Struct, frozen=True, kw_only=True):
 
     conditions: in the plan's order, each with the settings that set it apart, by dotted key.
     stage: `pilot`, `confirmatory` or `replication`.
-    amendments, warnings: sentences.
+    amendments, warnings: sentences. notices: those of the warnings that every output must carry.
     not_run: the conditions that the plan left out, and why.
     unqualified: which of E00 to E03 had not passed on this version when the study was registered.
     record: the study's standard record (origin, key, operator, times, software, checkpoint, ...), by label.
@@ -63,6 +63,7 @@ class StudyOutcome(msgspec.Struct, frozen=True, kw_only=True):
     checks: tuple[CheckRow, ...] = ()
     amendments: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
     unqualified: tuple[str, ...] = ()
     record: dict[str, str] = {}
     not_run: dict[str, str] = {}

@@ -58,6 +58,7 @@ def read_outcome(log: StudyLog, found: Verification) -> StudyOutcome:
         checks=tuple(row for entry in logged for row in _holding(entry, list[CheckRow])) if plan.check else (),
         amendments=tuple(_amendment(was, *now) for (_, was), now in zip(log.plans, log.plans[1:], strict=False)),
         warnings=(*study_notices(plan.conditions), *plan.warnings, *_warnings(log)),
+        notices=tuple(study_notices(plan.conditions)),
         unqualified=tuple(registration.unqualified),
         record=_record(log, found),
         not_run=plan.not_run,

@@ -7,6 +7,7 @@ from pathlib import Path
 from nursery_lab.core.errors import BadInput
 from nursery_lab.lab.reporting import REPORT
 from nursery_lab.report.export_files import FORMATS
+from nursery_lab.report.export_folder import NOTICE_FILE
 from nursery_lab.studies.outcomes import StudyOutcome
 from nursery_lab.studies.report.csv_tables import frames
 from nursery_lab.studies.report.latex_tables import tabulars
@@ -51,6 +52,8 @@ def _draft(scratch: Path, outcome: StudyOutcome, summary: Summary) -> None:
         (scratch / "tables" / f"{name}.tex").write_bytes(tabular.encode())
     tables = sorted(path.name for path in (scratch / "tables").iterdir())
     (scratch / REPORT).write_bytes(render(outcome, summary, drawings, tables).encode(errors="replace"))
+    for name in _OWN if outcome.notices else ():
+        (scratch / name / NOTICE_FILE).write_bytes("".join(f"{line}\n" for line in outcome.notices).encode())
 
 
 def _move(drafts: Path, place: Path, own: re.Pattern[str]) -> None:
