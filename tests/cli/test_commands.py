@@ -23,6 +23,10 @@ def test_help_imports_nothing_heavy():
     assert not imported_by("--help") & {"numpy", "jax", "pydantic", "scipy", "rich"}
 
 
+def test_play_does_not_wait_for_what_only_the_analysis_needs():
+    assert not imported_by("run", "--dry-run") & {"scipy.special", "jinja2", "matplotlib", "polars", "jax"}
+
+
 def test_verify_imports_no_learner(sealed):
     assert not imported_by("verify", sealed.folder) & {"jax", "nursery_lab.learners", "nursery_lab.engine"}
 

@@ -12,7 +12,6 @@ from nursery_lab.lab.control_desk import Paused
 from nursery_lab.lab.control_request import request
 from nursery_lab.lab.examining import examine
 from nursery_lab.lab.experiment import Experiment, build_experiment
-from nursery_lab.lab.reporting import report
 from nursery_lab.lab.resuming import play_on
 from nursery_lab.lab.running import choose_folder, play
 from nursery_lab.lab.settings import read_settings
@@ -76,4 +75,6 @@ def _concluded(folder: Path, work: Callable[[], None], stint: Stint) -> Run:
         if result.disposition == "unfinished":
             paused = isinstance(stop, Paused) or str(stop) == stint.reason
             return Run(folder, msgspec.structs.replace(result, reason=str(stop)), paused=paused)
+    from nursery_lab.lab.reporting import report  # so that play does not wait for it
+
     return report(folder)

@@ -4,7 +4,7 @@ import math
 
 import msgspec
 import numpy as np
-from scipy.special import ndtri, stdtrit
+import scipy  # its parts load on first use, so a run need not wait for them before it plays
 
 from nursery_lab.core.arrays import Array
 
@@ -29,9 +29,9 @@ def clustered_share(hits: Array, clusters: Array) -> Estimate:
     share, variance, count = _mean_and_variance(hits, clusters)
     if count < 2:
         return Estimate(share, 0.0, 1.0)
-    z = float(ndtri(_UPPER))
+    z = float(scipy.special.ndtri(_UPPER))
     size = min(share * (1 - share) / variance, len(hits)) if variance > 0 else len(hits)
-    size *= (z / float(stdtrit(count - 1, _UPPER))) ** 2
+    size *= (z / float(scipy.special.stdtrit(count - 1, _UPPER))) ** 2
     centre = (share + z * z / (2 * size)) / (1 + z * z / size)
     half = z * math.sqrt(share * (1 - share) / size + z * z / (4 * size * size)) / (1 + z * z / size)
     return Estimate(share, max(min(centre - half, share), 0.0), min(max(centre + half, share), 1.0))
@@ -55,7 +55,7 @@ def clustered_mean(values: Array, clusters: Array) -> Estimate:
     mean, variance, count = _mean_and_variance(values.astype(np.float64), clusters)
     if count < 2:
         return Estimate(mean, -math.inf, math.inf)
-    half = float(stdtrit(count - 1, _UPPER)) * math.sqrt(variance + 1 / len(values) ** 2)
+    half = float(scipy.special.stdtrit(count - 1, _UPPER)) * math.sqrt(variance + 1 / len(values) ** 2)
     return Estimate(mean, mean - half, mean + half)
 
 
@@ -81,5 +81,5 @@ def jackknife(value: float, left_out: Array) -> Estimate:
     count = len(left_out)
     if count < 2:
         return Estimate(value, -math.inf, math.inf)
-    half = float(stdtrit(count - 1, _UPPER)) * math.sqrt((count - 1) * float(left_out.var()))
+    half = float(scipy.special.stdtrit(count - 1, _UPPER)) * math.sqrt((count - 1) * float(left_out.var()))
     return Estimate(value, value - half, value + half)
