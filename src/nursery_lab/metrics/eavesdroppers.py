@@ -34,8 +34,9 @@ def table(known: Array, meant: Array, unknown: Array) -> Array:
 def linear(known: Array, meant: Array, unknown: Array) -> Array:
     """Multinomial logistic regression on each mark at each position."""
     inputs, asked = _one_hot(known, unknown)
-    # Scaled by how often each input occurs, so that a rare mark is learned as fast as a common one.
-    rates = _RATE / known.shape[1] / np.maximum(inputs.sum(0), 1)[:, None]
+    # Rare marks take larger steps, but only by a square root: learned as fast as common ones, noise drowns the signal.
+    counts = np.maximum(inputs.sum(0), 1)[:, None]
+    rates = _RATE / known.shape[1] / np.sqrt(counts * counts.max())
     weights, velocity = np.zeros((2, inputs.shape[1], meant.shape[1]), np.float32)
     for _ in range(_STEPS):
         velocity = _MOMENTUM * velocity + rates * (inputs.T @ (meant - softmax(inputs @ weights, axis=1)))
