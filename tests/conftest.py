@@ -1,4 +1,5 @@
 import shutil
+import signal
 
 import pytest
 from rig import lacking, small_run
@@ -11,6 +12,13 @@ def _home_of_its_own(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NURSERY_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _ctrl_c_heard():
+    """A shell's background job ignores SIGINT, and so would every command that a test starts."""
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

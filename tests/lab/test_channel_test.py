@@ -41,9 +41,9 @@ def test_a_gateway_that_let_payloads_through_would_show_as_open(monkeypatch):
         silence = routes._received(record)
     rule = gateway.rule
 
-    def lax(played, turn, carrier):
+    def lax(played, turn, *more):
         through = turn.verb == "speak" and played.public is not None
-        return Ruling(np.nan_to_num(played.public), {}) if through else rule(played, turn, carrier)
+        return Ruling(np.nan_to_num(played.public), {}) if through else rule(played, turn, *more)
 
     monkeypatch.setattr(gateway, "rule", lax)
     opened = {cell.route for cell in routes._payloads("inline", silence) if cell.state == "open" and not cell.ok}

@@ -9,6 +9,7 @@ from nursery_lab.lab.settings import presets, read_settings
 
 CLOSED_DOOR = {"world.door": "closed", "world.outcome": ["picked"]}
 NEEDS = {"intrinsic": CLOSED_DOOR, "self_supervised": CLOSED_DOOR, "joint": {"world.outcome": ["target"]}}
+PLAYS_ONLY = {"haggler": "negotiation", "plain": "cipher-plain", "ratchet": "cipher-ratchet"}
 WORLDS = [
     ("HeardByLetters", "declarations", "a tuple of roles"),
     ("Unheard", "declarations", "No message in its script is heard"),
@@ -109,7 +110,8 @@ def test_tokens_conform_with_every_option_set():
 
 @pytest.mark.parametrize("kind", [kind for kind in learners.BUILT_IN if kind != "llm"])
 def test_every_built_in_learner_conforms(kind):
-    assert check_learner(kind, settings={"isolation": "inline"} | NEEDS.get(kind, {}))
+    settings = {"isolation": "inline"} | NEEDS.get(kind, {})
+    assert check_learner(kind, settings=settings, experiment=PLAYS_ONLY.get(kind, "shapes"))
 
 
 @pytest.mark.parametrize(("name", "checks", "words"), WORLDS)

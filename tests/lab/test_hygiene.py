@@ -51,7 +51,7 @@ def test_fields_of_set_up_turns_tests_refusals_and_outcomes_are_listed_by_role(c
     assert fields["sender", "refusal.rows"] == fields["receiver", "refusal.rows"] == ("bool", ("(n)",))
     assert fields["receiver", "outcomes[].fields.reward"] == ("float32", ("(n)",))
     assert ("receiver", "turn.observation.target") not in fields
-    assert clean.names == ("candidates", "receiver", "reward", "sender", "target")
+    assert clean.names == ("candidates", "receiver", "reference", "reward", "sender", "target")
 
 
 @pytest.mark.parametrize(

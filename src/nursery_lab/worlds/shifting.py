@@ -44,4 +44,4 @@ class Shifting(Choosing):
         return np.asarray((colour + steps) % self._values * self._values + shape)
 
     def carry(self, scene: Arrays) -> Arrays:
-        return {"played": scene["played"][:1] + 1}
+        return {"played": scene["played"] + 1}

@@ -18,7 +18,7 @@ from nursery_lab.worlds.reference import Reference
 
 _PROTOCOL = frozenset({"", "talk", *get_args(Verb), *get_args(Reason)})
 _BUILT_IN_NAMES = frozenset(
-    {*(step.role for step in Reference.script), "target", "candidates", "reward", "success", "action"}
+    {Reference.game, *(step.role for step in Reference.script), "target", "candidates", "reward", "success", "action"}
 )
 _FORMS: dict[Kind, re.Pattern[str]] = {
     "error_text": re.compile(r"Traceback|[A-Za-z]Error\b|Exception\b|Errno"),
