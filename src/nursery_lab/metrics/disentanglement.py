@@ -71,14 +71,16 @@ def _mean_gap(meanings: Array, parts: _Parts, permutations: int, seed: int) -> S
     if not varies.any():
         return Score(None, "every message holds the same symbols, in some order", note=note)
 
+    terms = n_log_n(np.arange(rows + 1))  # no count is larger
+
     def shared(attribute: Array) -> Array:
         """(parts,): rows * (I(part; attribute) - H(part)). The second term cancels in a gap."""
         totals, seen = np.bincount(attribute), attribute[parts.row]
         cells, counts = tally(level * len(totals) + seen)
-        present = np.bincount(part_of_level[cells // len(totals)], n_log_n(counts))
+        present = np.bincount(part_of_level[cells // len(totals)], terms[counts])
         cells, counts = tally(parts.part * len(totals) + seen)
         whole = totals[cells % len(totals)]
-        both: Array = present + np.bincount(cells // len(totals), n_log_n(whole - counts) - n_log_n(whole))
+        both: Array = present + np.bincount(cells // len(totals), terms[whole - counts] - terms[whole])
         return both
 
     def score(order: Array) -> float:

@@ -30,7 +30,7 @@ def tally(keys: Array) -> tuple[Array, Array]:
     if keys.max(initial=0) > 8 * len(keys) + 1024:
         return np.unique(keys, return_counts=True)
     counts = np.bincount(keys)
-    present = np.flatnonzero(counts)
+    (present,) = counts.nonzero()
     return present, counts[present]
 
 

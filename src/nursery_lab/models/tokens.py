@@ -1,6 +1,7 @@
 """Bounds on a text's tokens, for a tokenizer that is not known."""
 
 import re
+from functools import lru_cache
 
 # Small vocabularies give each digit a token, and the space before a number another.
 _SMALL_PIECES = re.compile(r" ?(?:[A-Z]?[a-z]{1,4}|[A-Z]{1,2}|[!-/:-@\[-`{-~])|[\x00-\x7f]")
@@ -12,8 +13,13 @@ _CHARACTERS_TO_A_TOKEN = 4.2  # some gateways do not count, but report a quarter
 
 def estimate_tokens(text: str) -> int:
     """High for prose, marks and JSON; a long run of random letters can exceed it. Beyond ASCII, a token a byte."""
-    beyond_ascii = len(text.encode(errors="replace")) - len(text.encode("ascii", "ignore"))
-    return _SMALL_PIECES.subn("", text)[1] + beyond_ascii
+    return sum(map(_estimate_line, text.split("\n"))) + text.count("\n")
+
+
+@lru_cache(maxsize=1024)  # one prompt repeats most lines of the last
+def _estimate_line(line: str) -> int:
+    beyond_ascii = len(line.encode(errors="replace")) - len(line.encode("ascii", "ignore"))
+    return _SMALL_PIECES.subn("", line)[1] + beyond_ascii
 
 
 def least_tokens(text: str) -> int:

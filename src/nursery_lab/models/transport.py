@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+import ssl
 import threading
 import time
 from collections.abc import Callable
@@ -152,11 +153,18 @@ def _client(options: ServerOptions, key: str | None) -> httpx2.AsyncClient:
             timeout=httpx2.Timeout(None, connect=_MOST_CONNECT_SECONDS),
             follow_redirects=False,
             # A client that is given a transport takes no proxy from the environment.
-            transport=httpx2.AsyncHTTPTransport() if is_private(host_of(options.base_url)) else None,
+            transport=_direct(options.base_url) if is_private(host_of(options.base_url)) else None,
         )
     except (ValueError, ImportError, OSError, httpx2.InvalidURL) as error:
         cure = "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE."
         raise BadInput(f"The network settings cannot be used: {scrub(str(error))}. {cure}") from None
+
+
+def _direct(url: str) -> httpx2.AsyncHTTPTransport:
+    """Loading the system's certificates is slow, so plain HTTP gets a context that trusts none."""
+    return httpx2.AsyncHTTPTransport(
+        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if url.startswith("http:") else True
+    )
 
 
 def _no_answer(kind: str, message: str) -> _Answer:
