@@ -1,10 +1,23 @@
+import gc
+import os
 import shutil
 import signal
 
 import pytest
 from rig import lacking, small_run
 
+from nursery_lab.seats.process import ONE_THREAD
 from nursery_lab.seats.sandbox import why_unavailable
+
+
+def pytest_configure():
+    """Spare the workers, and the hundreds of processes that they start, from idle threads and from compiling."""
+    os.environ.update(ONE_THREAD | os.environ)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all modules and tests again
 
 
 @pytest.fixture(scope="session", autouse=True)
