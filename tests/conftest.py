@@ -2,17 +2,24 @@ import gc
 import os
 import shutil
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 from rig import lacking, small_run
 
+from nursery_lab.seats.compiled import jax_settings
 from nursery_lab.seats.process import ONE_THREAD
 from nursery_lab.seats.sandbox import why_unavailable
 
 
-def pytest_configure():
-    """Spare the workers, and the hundreds of processes that they start, from idle threads and from compiling."""
-    os.environ.update(ONE_THREAD | os.environ)
+def pytest_configure(config):
+    """Spare the workers, and the hundreds of processes that they start, from idle threads and from compiling twice."""
+    if hasattr(config, "workerinput"):
+        return
+    common = tempfile.TemporaryDirectory()
+    config.add_cleanup(common.cleanup)
+    os.environ.update(ONE_THREAD | jax_settings(f"{common.name}/inline", fills=True), TESTS_COMPILED=common.name)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
@@ -22,8 +29,11 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="session", autouse=True)
 def _home_of_its_own(tmp_path_factory):
+    home, compiled = tmp_path_factory.mktemp("home"), Path(os.environ["TESTS_COMPILED"], "seats")
+    compiled.mkdir(exist_ok=True)
+    (home / "compiled").symlink_to(compiled)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("NURSERY_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("NURSERY_HOME", str(home))
         yield
 
 

@@ -1,4 +1,3 @@
-import resource
 import signal
 import subprocess
 
@@ -158,10 +157,10 @@ def test_a_real_command_stopped_by_a_signal_is_resumed(tmp_path, long_undisturbe
 
 
 def test_a_run_that_runs_out_of_room_is_resumed(tmp_path, long_undisturbed):
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, 2**21))
-
-    ran = nursery("run", "--out", tmp_path, *set_flags(LONG), preexec_fn=little_room)
+    in_two_megabytes = ["/bin/sh", "-c", 'ulimit -f 4096 && exec "$@"', "sh", *COMMAND]
+    ran = subprocess.run(
+        [*in_two_megabytes, "run", "--out", tmp_path, *set_flags(LONG)], capture_output=True, text=True, timeout=300
+    )
     assert ran.returncode == 1
     assert "could not be written" in ran.stdout + ran.stderr
     assert "Traceback" not in ran.stderr
