@@ -1,5 +1,6 @@
 """The `nursery` command. Each command imports what it needs when it runs, so that help is quick."""
 
+import gc
 import sys
 
 import typer
@@ -61,6 +62,7 @@ app.command("list")(start.list_kinds)
 def main() -> None:
     from nursery_lab.cli.output import complain
 
+    gc.set_threshold(20_000)  # imports make many objects, and little garbage
     try:
         app(prog_name="nursery")
     except BadInput as error:

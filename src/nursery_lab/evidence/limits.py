@@ -27,13 +27,15 @@ class Budget:
 
     seconds: float = field(default_factory=lambda: BASE_SECONDS)
     started: float = field(default_factory=time.thread_time)
+    _began: float = field(default_factory=time.monotonic, init=False)
 
     def allow_for(self, file: os.stat_result) -> None:
         # A sparse file can claim any size for nothing. The factor leaves room for a compressing file system.
         self.seconds += min(file.st_size, 16 * 512 * file.st_blocks) / 1e6 * SECONDS_A_MEGABYTE
 
     def spent(self) -> bool:
-        return time.thread_time() - self.started > self.seconds
+        # The wall clock needs no system call, and is never behind.
+        return time.monotonic() - self._began > self.seconds and time.thread_time() - self.started > self.seconds
 
     def check(self) -> None:
         if self.spent():
