@@ -12,14 +12,20 @@ from nursery_lab.seats.compiled import jax_settings
 from nursery_lab.seats.process import ONE_THREAD
 from nursery_lab.seats.sandbox import why_unavailable
 
+# glibc would hand each large array's pages back, and fault them in again for the next.
+KEEP_PAGES = {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+
 
 def pytest_configure(config):
-    """Spare the workers, and the hundreds of processes that they start, from idle threads and from compiling twice."""
+    """Spare the workers, and the hundreds of processes that they start, work that tests nothing."""
+    gc.set_threshold(50_000)
     if hasattr(config, "workerinput"):
         return
     common = tempfile.TemporaryDirectory()
     config.add_cleanup(common.cleanup)
-    os.environ.update(ONE_THREAD | jax_settings(f"{common.name}/inline", fills=True), TESTS_COMPILED=common.name)
+    os.environ.update(
+        ONE_THREAD | KEEP_PAGES | jax_settings(f"{common.name}/inline", fills=True), TESTS_COMPILED=common.name
+    )
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
