@@ -44,6 +44,8 @@ class StepSpec(msgspec.Struct, frozen=True, kw_only=True):
     move: `None` for `reflect` and `settle`.
     masked: its turns have `live`, and the moves of other episodes are dropped.
     notes: what the learner's note must hold, by name, where the game reads it.
+    stands_for: where the choices of its action, or of its message's last mark, are values of the target: the feature
+        that each one is. What a role chooses at all such steps adds up to the object that it has made.
     """
 
     role: str
@@ -52,12 +54,14 @@ class StepSpec(msgspec.Struct, frozen=True, kw_only=True):
     move: Space | None = None
     masked: bool = False
     notes: tuple[str, ...] = ()
+    stands_for: tuple[int, ...] = ()
 
 
 class Spec(msgspec.Struct, frozen=True, kw_only=True):
     """The defaults are the names of the reference game.
 
-    feedback: by role, the fields of its outcome. answer: the one that holds the right action, if any does.
+    feedback: by role, the fields of its outcome. answer: the one that holds the right action, if any does. For a role
+        that acts more than once, it has a column for each action.
     target, candidates: the observations that show the sender's object, and those that the receiver picks among.
     remembers: a round starts from what the last one left.
     """
