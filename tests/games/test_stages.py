@@ -114,7 +114,7 @@ def test_declared_combinations_are_exactly_what_is_held_out():
         ({"observe": "pixels", "attributes": [9, 2]}, "pixels can show at most"),
         ({"provenance": "raw"}, "no world.arrays"),
         ({"skew": 1.0, "distractors": "hard"}, "needs random distractors"),
-        ({"kind": "reconstruction", "attributes": [20, 20, 20]}, "at most 1,024"),
+        ({"kind": "reconstruction", "attributes": [400, 400]}, "the limits are 100,000 and 1,024"),
     ],
 )
 def test_options_that_cannot_work_are_refused_with_the_cure(options, words):

@@ -5,49 +5,67 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from msgspec.structs import replace
 
 from nursery_lab.core.arrays import Array, Arrays, narrowed
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.objects import Catalogue
 from nursery_lab.core.play import NOTHING, Step
+from nursery_lab.core.spec import Spec
 from nursery_lab.core.world import MOST_CANDIDATES, Deal, World
 from nursery_lab.worlds.dealing import zipf
 from nursery_lab.worlds.pool import ObjectPool
 
 Credit = Literal["parts", "whole"]
-Told = list[Literal["reward", "success"]]
+ANSWER = "answer"
 
 
 class ConstructionWorld(World):
-    """A subclass calls `set_up`. Each `act` step shows the values of one attribute, as `values_<n>`."""
+    """A subclass calls `set_up`. Each `act` step asks for the value of one attribute."""
 
     game = "building"
     catalogue: Catalogue
 
-    def set_up(self, stock: ObjectPool, credit: Credit, outcome: Sequence[str], skew: float = 0.0) -> None:
+    def set_up(
+        self, stock: ObjectPool, credit: Credit, outcome: Sequence[str], skew: float = 0.0, *, show_values: bool = True
+    ) -> None:
+        """show_values: up to `MOST_CANDIDATES` objects, each `act` step shows its choices, as `values_<n>`."""
         self.stock, self.catalogue, self._credit = stock, stock.catalogue, credit
         objects, features = self.catalogue.objects, self.catalogue.features
-        if len(objects.codes) > MOST_CANDIDATES or len(np.unique(objects.codes, axis=0)) < len(objects.codes):
-            raise BadInput(
-                f"Objects to be made from their attributes must differ in them, and be at most {MOST_CANDIDATES:,}."
-            )
-        sizes = [len(attribute.values) for attribute in objects.attributes]
+        self._keys, self._numbers = np.unique(_keys(objects.codes), return_index=True)
+        if len(self._keys) < len(objects.codes):
+            raise BadInput("Objects to be made from their attributes must differ in them. Give each its own labels.")
+        self._sizes = sizes = [len(attribute.values) for attribute in objects.attributes]
+        self._features = np.split(np.lexsort(features.T[::-1]), np.cumsum(sizes)[:-1])  # by attribute, then value
         self._values = {
-            f"values_{n + 1}": (features == np.array([(n, value) for value in range(size)])[:, None]).all(2)
-            for n, size in enumerate(sizes)
+            f"values_{n + 1}": own[:, None] == np.arange(len(features))
+            for n, own in enumerate(self._features)
+            if show_values and len(objects.codes) <= MOST_CANDIDATES
         }
-        self._numbers = {row: number for number, row in enumerate(map(tuple, objects.codes.tolist()))}
+        self._as_bits = not self._values and self.catalogue.lens is None
         self._frequencies = zipf(stock.orders["seen"], skew) if skew else None
         acts = [Step("act", "receiver", part=n) for n in range(len(sizes))]
         self.script = (Step("speak", "sender", ("receiver",)), *acts, Step("settle"))
         self.shapes = {"target": stock.shape} | {name: values.shape for name, values in self._values.items()}
-        self.told = dict.fromkeys(self.roles, tuple(dict.fromkeys(outcome)))
+        told = tuple(dict.fromkeys(outcome))
+        self.told = {"sender": tuple(name for name in told if name != ANSWER), "receiver": told}
         self.chance, self.unaided = 1 / math.prod(sizes), 1 / len(stock.pools["seen"])
         if credit == "parts" and len(sizes) > 1:
             self.biases += ("Reward is given for each attribute that is right, which favours naming them apart.",)
 
+    def declare(self, derived: Spec) -> Spec:
+        """Pixels and embeddings have no features for a choice to stand for."""
+        steps = tuple(
+            replace(spec, stands_for=tuple(self._features[step.part].tolist()))
+            if step.verb == "act" and self.catalogue.lens is None
+            else spec
+            for step, spec in zip(self.script, derived.steps, strict=True)
+        )
+        return replace(derived, steps=steps, answer=ANSWER if ANSWER in self.told["receiver"] else derived.answer)
+
     def key(self) -> Arrays:
-        return self.stock.key() | {"codes": self.catalogue.objects.codes}
+        views = {"views": self.catalogue.feature_table()[:, None]} if self._as_bits else self.stock.key()
+        return views | {"codes": self.catalogue.objects.codes}
 
     def deal(self, state: Arrays, episodes: int, wanted: Deal, rng: np.random.Generator) -> Arrays:
         pool = self.stock.pools[wanted.pool]
@@ -63,12 +81,13 @@ class ConstructionWorld(World):
 
     def observe(self, scene: Arrays, step: Step) -> Arrays:
         if step.role == "sender":
-            return {"target": self.stock.seen(goal_of(scene))}
-        name, values = list(self._values.items())[step.part]
-        return {name: np.tile(values, (len(scene["target"]), 1, 1))}
+            goals, codes = goal_of(scene), self.catalogue.objects.codes
+            return {"target": self.catalogue.features_of(codes[goals]) if self._as_bits else self.stock.seen(goals)}
+        name = f"values_{step.part + 1}"
+        return {name: np.tile(self._values[name], (len(scene["target"]), 1, 1))} if self._values else {}
 
     def choices(self, scene: Arrays, step: Step) -> int:
-        return len(self.catalogue.objects.attributes[step.part].values)
+        return self._sizes[step.part]
 
     def answer(self, scene: Arrays, step: Step) -> Array:
         right: Array = self.catalogue.objects.codes[goal_of(scene), step.part]
@@ -78,14 +97,22 @@ class ConstructionWorld(World):
         return scene | {f"made_{step.part}": public} if step.verb == "act" and public is not None else scene
 
     def settle(self, scene: Arrays) -> Arrays:
-        made = np.stack([scene[f"made_{part}"] for part in range(len(self._values))], axis=1)
+        made = np.stack([scene[f"made_{part}"] for part in range(len(self._sizes))], axis=1)
         if "vary" in scene:
             pick = made[np.arange(len(made)), scene["vary"]]
         else:
-            pick = np.array([self._numbers.get(row, NOTHING) for row in map(tuple, made.tolist())])
-        success = pick == scene["target"]
-        reward = success if self._credit == "whole" else (made == self.catalogue.objects.codes[goal_of(scene)]).mean(1)
-        return {"success": success, "pick": narrowed(pick), "reward": reward.astype(np.float32)}
+            keys = _keys(made)
+            places = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
+            pick = np.where(self._keys[places] == keys, self._numbers[places], NOTHING)
+        success, right = pick == scene["target"], self.catalogue.objects.codes[goal_of(scene)]
+        reward = success if self._credit == "whole" else (made == right).mean(1)
+        fields = {"success": success, "pick": narrowed(pick), "reward": reward.astype(np.float32)}
+        return fields | {ANSWER: right.astype(np.int16)} if ANSWER in self.told["receiver"] else fields
+
+
+def _keys(codes: Array) -> Array:
+    """Each row as one string, which can be sorted and searched for however many attributes there are."""
+    return np.ascontiguousarray(codes, ">i4").view(f"S{4 * codes.shape[1]}")[:, 0]
 
 
 def goal_of(scene: Arrays) -> Array:

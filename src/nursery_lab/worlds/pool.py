@@ -1,6 +1,7 @@
 """A world's objects: how learners see them, which are held out, and which come up as targets."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -32,17 +33,21 @@ class ObjectPool:
         """
         sizes = [len(attribute.values) for attribute in objects.attributes]
         features = rng.permutation([(index, value) for index, size in enumerate(sizes) for value in range(size)])
-        table = Catalogue(objects, features, np.zeros(0)).feature_table()
+        total = len(objects.codes)
         if isinstance(held_out, Sequence):
             held = declared(objects, held_out)
         else:
-            held = hold_out(table, round(held_out * len(table)), rng, least_held)
-        self.catalogue = Catalogue(objects, features, held, None if views is None else _lens(views, table), varies)
-        self.pools = {"seen": np.flatnonzero(~held), "held_out": np.flatnonzero(held), "any": np.arange(len(table))}
+            held = hold_out(objects.codes, round(held_out * total), rng, least_held)
+        lens = None if views is None else _lens(views, Catalogue(objects, features, held).feature_table())
+        self.catalogue = Catalogue(objects, features, held, lens, varies)
+        self.pools = {"seen": np.flatnonzero(~held), "held_out": np.flatnonzero(held), "any": np.arange(total)}
         self.orders = {name: rng.permutation(len(pool)) for name, pool in self.pools.items()}
-        self.views = table.astype(np.float32)[:, None] if views is None else views
-        self.shape: tuple[int, ...] = self.views.shape[2:]
-        self._sizes = sizes
+        self.shape: tuple[int, ...] = (len(features),) if views is None else views.shape[2:]
+        self._sizes, self._views = sizes, views
+
+    @cached_property
+    def views(self) -> Array:
+        return self.catalogue.feature_table().astype(np.float32)[:, None] if self._views is None else self._views
 
     def targets(self, wanted: Deal, episodes: int, rng: np.random.Generator) -> Array:
         """Places in the pool that is wanted."""

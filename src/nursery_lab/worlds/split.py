@@ -12,14 +12,14 @@ from nursery_lab.core.options import suggestion
 _MOST_DRAWS = 100
 
 
-def hold_out(features: Array, count: int, rng: np.random.Generator, least: int = 0) -> Array:
-    """Up to `count` random objects, as long as every feature stays in training.
+def hold_out(codes: Array, count: int, rng: np.random.Generator, least: int = 0) -> Array:
+    """Up to `count` random objects, as long as every value stays in training.
 
-    features: (objects, features) booleans. Returns (objects,) booleans. An unlucky draw of fewer than `least` is
+    codes: (objects, attributes). Returns (objects,) booleans. An unlucky draw of fewer than `least` is
     made again, so that what `can_hold_out` found holds for every seed.
     """
     for _ in range(_MOST_DRAWS):
-        if (held := _draw(features, count, rng)).sum() >= min(least, count):
+        if (held := _draw(codes, count, rng)).sum() >= min(least, count):
             break
     return held
 
@@ -29,20 +29,20 @@ def can_hold_out(objects: Objects, count: int) -> int:
     sizes = [len(attribute.values) for attribute in objects.attributes]
     if len(objects.codes) - sum(sizes) >= count:  # training needs at most one object for each value
         return count
-    features = np.hstack(
-        [codes[:, None] == np.arange(size) for codes, size in zip(objects.codes.T, sizes, strict=True)]
-    )
-    return sorted(int(_draw(features, count, np.random.default_rng(seed)).sum()) for seed in range(9))[4]
+    return sorted(int(_draw(objects.codes, count, np.random.default_rng(seed)).sum()) for seed in range(9))[4]
 
 
-def _draw(features: Array, count: int, rng: np.random.Generator) -> Array:
-    remaining = features.sum(0)
-    held = np.zeros(len(features), bool)
-    for index in rng.permutation(len(features)):
+def _draw(codes: Array, count: int, rng: np.random.Generator) -> Array:
+    values = codes + np.arange(codes.shape[1]) * (int(codes.max()) + 1)  # numbered across attributes
+    remaining, order = np.bincount(values.ravel()).tolist(), rng.permutation(len(codes))
+    held = np.zeros(len(codes), bool)
+    for index in order.tolist():
         if count == 0:
             break
-        if (remaining[features[index]] > 1).all():
-            remaining -= features[index]
+        own = values[index].tolist()
+        if all(remaining[value] > 1 for value in own):
+            for value in own:
+                remaining[value] -= 1
             held[index] = True
             count -= 1
     return held

@@ -15,8 +15,8 @@ _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth")
 
 class ActionOptions(Options):
     credit: Credit = Field("whole", description='reward only if all is right; or for the "parts" that are')
-    outcome: list[Literal["reward", "success"]] = Field(
-        ["reward"], description="what both seats are told after each episode"
+    outcome: list[Literal["reward", "success", "answer"]] = Field(
+        ["reward"], description='what both seats are told after each episode; only the receiver gets "answer"'
     )
 
 

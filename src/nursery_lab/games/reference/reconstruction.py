@@ -10,9 +10,10 @@ from nursery_lab.toolkit import ConstructionWorld, Credit, SourceOptions, proven
 
 class ReconstructionOptions(SourceOptions):
     credit: Credit = Field("parts", description='reward for each attribute that is right; or only for the "whole"')
-    outcome: list[Literal["reward", "success"]] = Field(
-        ["reward"], description="what both seats are told after each episode"
+    outcome: list[Literal["reward", "success", "answer"]] = Field(
+        ["reward"], description='what both seats are told after each episode; only the receiver gets "answer"'
     )
+    show_values: bool = Field(True, description="up to 1,024 objects, each choice of a value is shown as its feature")
 
 
 class ReconstructionWorld(ConstructionWorld):
@@ -22,5 +23,5 @@ class ReconstructionWorld(ConstructionWorld):
 
     def __init__(self, options: ReconstructionOptions, rng: np.random.Generator) -> None:
         stock = stock_from(options, rng)
-        self.set_up(stock, options.credit, options.outcome, options.skew)
+        self.set_up(stock, options.credit, options.outcome, options.skew, show_values=options.show_values)
         self.provenance = provenance_of(options, stock)
