@@ -23,7 +23,10 @@ if TYPE_CHECKING:
     from nursery_lab.corpus.decipher import decipher
     from nursery_lab.corpus.measure import measure
     from nursery_lab.records.interactions import Interaction, Interactions
+    from nursery_lab.runs.agents import Agent
     from nursery_lab.runs.api import run
+    from nursery_lab.runs.callbacks import RoundSummary
+    from nursery_lab.runs.examination import examine
     from nursery_lab.runs.stored import Run, open_run
     from nursery_lab.selfcheck.conformance.carrier import check_carrier
     from nursery_lab.selfcheck.conformance.learner import check_learner
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "NOTHING",
+    "Agent",
     "Analysis",
     "Attribute",
     "BadInput",
@@ -55,6 +59,7 @@ __all__ = [
     "Outcome",
     "Refusal",
     "Requirement",
+    "RoundSummary",
     "Ruling",
     "Run",
     "Setup",
@@ -70,6 +75,7 @@ __all__ = [
     "check_learner",
     "check_world",
     "decipher",
+    "examine",
     "measure",
     "open_run",
     "resume",
@@ -93,7 +99,10 @@ _HOMES = {
     "core.spec": ("Spec", "StepSpec"),
     "core.world": ("Deal", "World"),
     "records.interactions": ("Interaction", "Interactions"),
+    "runs.agents": ("Agent",),
     "runs.api": ("run",),
+    "runs.callbacks": ("RoundSummary",),
+    "runs.examination": ("examine",),
     "selfcheck.conformance.carrier": ("check_carrier",),
     "selfcheck.conformance.learner": ("check_learner",),
     "selfcheck.conformance.world": ("check_world",),

@@ -99,7 +99,7 @@ def _conveyed(trial: Trial, way: str, seen: Episodes, attribute: int) -> Iterato
     yield trial.test(f"the gain over chance on {words}", usual, trial.thresholds.gain, len(seen))
     name = f"the share of the gain on {words} that held-out objects keep"
     if (unseen := trial.get(way, names.ALL_HELD_OUT)) is None:
-        yield missing(f"{name} (it needs world.held_out above 0)")
+        yield missing(f"{name} (it needs held-out objects)")
         return
     if room := _room(trial, unseen, attribute):  # where all held-out objects share one value, none can gain on it
         kept = ratio(scaled(_gain(trial, unseen, attribute), 1 / room), usual)

@@ -1,5 +1,9 @@
 """Every finding, in the order in which they are shown."""
 
+from collections.abc import Mapping
+
+import msgspec
+
 from nursery_lab.analysis import communication, composition, learning, structure
 from nursery_lab.analysis.agreement import Fork, ledgers_agree
 from nursery_lab.analysis.flaws import first_flaw
@@ -16,6 +20,16 @@ NAMES = (
 
 def untested(reason: str) -> dict[str, Finding]:
     return dict.fromkeys(NAMES, not_run(reason))
+
+
+def of_an_examined_pair(findings: Mapping[str, Finding]) -> dict[str, Finding]:
+    """Those that would say more than the lab saw, of a pair that was trained elsewhere."""
+    unseen, unkept = not_run("The lab saw none of this pair's training."), not_run("The pair kept no ledger.")
+    amended = {"learned": unseen, "tests_match_training": unseen, "ledgers_agree": unkept, "ledger_predicts": unkept}
+    if (carried := findings["generalises"]).status != "not_run":
+        sentence = f"{carried.sentence} Which objects were held out is the caller's word."
+        amended["generalises"] = msgspec.structs.replace(carried, sentence=sentence)
+    return amended | {"replays": not_run("The folder does not hold the two functions, so it cannot be replayed.")}
 
 
 def judge_language(trial: Trial) -> tuple[dict[str, Finding], dict[str, list[Forecast]], list[Fork]]:

@@ -14,7 +14,7 @@ from nursery_lab.analysis.curves import Curve, read_training
 from nursery_lab.analysis.dictionaries import committed, dictionaries
 from nursery_lab.analysis.directions import DIRECTIONS
 from nursery_lab.analysis.episodes import Episodes, Probes, has_targets, read_probes
-from nursery_lab.analysis.findings import judge_language, untested
+from nursery_lab.analysis.findings import judge_language, of_an_examined_pair, untested
 from nursery_lab.analysis.following import Curves, Figures, asked_for
 from nursery_lab.analysis.integrity import channel_clean, evidence_intact, replays
 from nursery_lab.analysis.judging import Finding
@@ -79,13 +79,16 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     dictionary: dict[str, Glossary] | None = None
     worked_untrained: bool = False
     metric_curves: Curves | None = None
+    trained_elsewhere: bool = False
 
     @property
     def headline(self) -> str:
         """The verdict, in one sentence."""
-        if not (self.worked_untrained and self.verdict):
+        if not (self.verdict and (self.worked_untrained or self.trained_elsewhere)):
             return SENTENCES[self.verdict]
         said = SENTENCES[self.verdict].removesuffix(".").replace(" appeared", " is there")
+        if self.trained_elsewhere:
+            return f"{said}."
         return f"{said}; but the pair worked before any training, so it counts as pretrained, not as from scratch."
 
 
@@ -114,6 +117,7 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         natural_language=any(channel.natural for channel in manifest.channels.values()),
         findings=untested("The evidence cannot be trusted.") | {"evidence_intact": intact},
         key=record.head.key,
+        trained_elsewhere=manifest.examined,
     )
     if not verification.ok:
         return Analysis(bare, verification)
@@ -140,6 +144,8 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         "evidence_intact": intact,
         "replays": replays(record),
     }
+    if manifest.examined:
+        findings |= of_an_examined_pair(findings)
     of_readings: dict[str, Finding] = {}
     for one in readings.values():  # a game's come first, and the lab's general ones do not replace them
         of_readings |= {name: finding for name, finding in one.findings.items() if name not in of_readings}
@@ -175,6 +181,8 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         pairs=pairs(record),
         readings={name: one.summary for name, one in readings.items()},
     )
+    if manifest.examined:
+        result = msgspec.structs.replace(result, episodes=None, train_seconds=None, biases=[])
     return Analysis(result, verification, probes, curves, readings)
 
 

@@ -41,6 +41,8 @@ def _overview(result: Result) -> Iterator[str]:
     took = "" if result.train_seconds is None else f" in {result.train_seconds:.1f} s"
     played = "" if result.episodes is None else f"{result.episodes:,} episodes{took}. "
     yield f"{played}Track: {result.track}. Isolation: {result.isolation}."
+    if result.trained_elsewhere:
+        yield "The pair was trained elsewhere, and tested with no isolation. What was held out is the caller's word."
     if result.coupling:
         yield f"Weaker isolation: one host filled both seats, with coupling {result.coupling}."
     if result.natural_language:

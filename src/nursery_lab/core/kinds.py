@@ -1,4 +1,4 @@
-"""Finds a world, carrier or learner by its kind: a name from a game, an entry point, or `file.py:Class`."""
+"""Finds a world, carrier or learner by its kind: a name from a game, an entry point, `file.py:Class`, or a live one."""
 
 import hashlib
 import importlib
@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from types import ModuleType
 from typing import Any, Literal
 
-from nursery_lab.core import games
+from nursery_lab.core import games, live
 from nursery_lab.core.causes import describe
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.game import Game
@@ -50,6 +50,10 @@ def _place(group: Group, kind: str) -> str | None:
 
 def find(group: Group, kind: str, base: type, key: str, source: bytes | None = None) -> Any:
     """The subclass of `base` that the setting `key` names. A file is run from `source`, as recorded."""
+    if live.is_live(kind):
+        if not issubclass(found := live.find(kind, key), base):
+            raise BadInput(f"{key} is the class {found.__name__}, which is no subclass of nursery_lab.{base.__name__}.")
+        return _checked(found, found.__name__, key)
     place = kind if source is not None else _place(group, kind)
     if place is None:
         cure = suggestion(kind, of_games(group) | installed(group))
@@ -68,7 +72,10 @@ def find(group: Group, kind: str, base: type, key: str, source: bytes | None = N
     if name not in fitting:
         cure = suggestion(name, fitting) if fitting else "Write one there."
         raise BadInput(f"{key}: {home} has no subclass of {base.__name__} named {name}. {cure}")
-    found = fitting[name]
+    return _checked(fitting[name], name, key)
+
+
+def _checked(found: type, name: str, key: str) -> type:
     if lacking := sorted(getattr(found, "__abstractmethods__", ())):
         raise BadInput(f"{key}: {name} has no method {lacking[0]}. Write one.")
     if not issubclass(getattr(found, "Options", Options), Options):

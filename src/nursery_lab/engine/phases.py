@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -33,6 +33,7 @@ class Progress:
     done: int
     total: int
     success: float | None = None
+    played: Sequence[Played] = ()
 
 
 Watcher = Callable[[Progress], str | None]
@@ -123,7 +124,7 @@ def _train(
         lanes_played = play_round(room, Round(number, lanes, ("scenes", number), edit=schedule.control), states)
         played = number + 1
         due = rules.apply(number) or played % options.snapshot_every == 0 or played in evaluated
-        pause = watch(Progress("training", played, options.rounds, _success(lanes_played))) or rules.pause
+        pause = watch(Progress("training", played, options.rounds, _success(lanes_played), lanes_played)) or rules.pause
         if played == options.rounds:
             break
         if change := schedule.roster.changes.get(played):

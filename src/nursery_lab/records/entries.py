@@ -187,6 +187,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     tested: see `holders`. parents: by seat.
     coupling: what the seats shared, where one host filled several.
     unaided: the best success without a channel, where the world states one apart from `chance`.
+    examined: the pair was trained elsewhere, and its seats held a caller's two functions.
     """
 
     experiment: dict[str, Any]
@@ -216,6 +217,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     probes: tuple[str, ...] | None = None
     channel: str = TALK
     originals: dict[str, str] = {}
+    examined: bool = False
 
     def talk_in(self, phase: Phase | None) -> Talk:
         return talk_in(self.script_of(phase), self.channel)

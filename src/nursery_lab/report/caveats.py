@@ -36,6 +36,12 @@ _ISOLATIONS = {
     "process": "The learners had separate processes, but could still reach the same files, network and clock.",
     "sandbox": "A sandbox does not rule out a code agreed beforehand, or what happens inside a model server.",
 }
+_ELSEWHERE = Caveat(
+    "How the pair came by its code.",
+    "The lab saw none of its training. It may have been taught or written by hand, and may have met the objects "
+    "that the caller says were held out.",
+)
+_NO_ISOLATION = "There was no isolation: both functions ran in the caller's process, and could share anything."
 _CODES = ("one_way_code", "two_codes", "shared_code", "compositional_language")
 
 
@@ -43,15 +49,12 @@ def caveats(result: Result, readings: Iterable[Reading]) -> list[Caveat]:
     isolation = _ISOLATIONS.get(result.isolation, "This version does not know that isolation.")
     if result.coupling:
         isolation = "The learners shared one host, and gradients passed from listener to speaker beside the channel."
+    origin = _INBORN if result.worked_untrained else _TRACKS.get(result.track)
+    if result.trained_elsewhere:
+        origin, isolation = _ELSEWHERE, _NO_ISOLATION
     route = Caveat(_ONLY_ROUTE, " ".join([isolation, *result.residual_routes]))
     own = [Caveat(*caveat) for reading in readings for caveat in reading.caveats]
-    found = [
-        _INBORN if result.worked_untrained else _TRACKS.get(result.track),
-        *_of_verdict(result),
-        *own,
-        route,
-        _TRUTH,
-    ]
+    found = [origin, *_of_verdict(result), *own, route, _TRUTH]
     return [caveat for caveat in found if caveat]
 
 
@@ -70,6 +73,8 @@ def _of_verdict(result: Result) -> list[Caveat]:
         found.append(Caveat("That the task keeps its answer hidden.", "The tests with wrong messages are not settled."))
     if (parts := result.findings["compositional"]).status != "pass":
         found.append(Caveat("That the code is compositional.", parts.sentence))
+    if result.trained_elsewhere:
+        return found
     if result.findings["learned"].status != "pass" and result.track != "control":
         found.append(Caveat("That training made the code.", "The pair was not shown to be better than before it."))
     if result.findings["tests_match_training"].status == "fail":

@@ -14,6 +14,8 @@ from nursery_lab.records.entries import WORLD_LOG
 from nursery_lab.records.record import open_record
 from nursery_lab.runs.analyse import examine
 from nursery_lab.runs.build import build_experiment
+from nursery_lab.runs.callbacks import Callback, Reporter
+from nursery_lab.runs.classes import GivenClasses
 from nursery_lab.runs.control.desk import Paused
 from nursery_lab.runs.control.request import request
 from nursery_lab.runs.experiment import Experiment
@@ -68,28 +70,45 @@ def run(
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
     turns: int | None = None,
+    callback: Callback | None = None,
 ) -> Run:
     """Play an experiment, given as a TOML file or a preset's name.
 
-    `settings` overrides it by dotted key, as in `{"schedule.rounds": 500}`. With `turns`, it pauses after that many
-    rounds. Raises `BadInput` before any work.
+    `settings` overrides it by dotted key, as in `{"schedule.rounds": 500}`. A kind may be a class. With `turns`, it
+    pauses after that many rounds. `callback` gets a `RoundSummary` after each; if it raises, the run is paused, and
+    then the error is raised here. Raises `BadInput` before any work.
     """
-    return play_run(*prepare(experiment, out, seed, settings or {}), watch=lambda _: None, turns=turns)
+    reporter = Reporter(callback)
+    done = play_run(*prepare(experiment, out, seed, settings or {}), watch=reporter, turns=turns)
+    reporter.raise_any(done.folder)
+    return done
 
 
-def resume(folder: str | Path, *, who: str | None = None, why: str | None = None, turns: int | None = None) -> Run:
+def resume(
+    folder: str | Path,
+    *,
+    who: str | None = None,
+    why: str | None = None,
+    turns: int | None = None,
+    callback: Callback | None = None,
+) -> Run:
     """Go on with a run that was paused or killed, and record who did so and why. A sealed one is left as it is.
 
     With `turns`, it pauses again after that many more rounds.
     """
-    return resume_run(Path(folder), lambda _: None, who=who, why=why, turns=turns)
+    folder = Path(folder)
+    reporter = Reporter(callback, _whole_turns(folder) if callback and folder.is_dir() else 0)
+    done = resume_run(folder, reporter, who=who, why=why, turns=turns)
+    reporter.raise_any(folder)
+    return done
 
 
 def prepare(
     experiment: str | Path, out: str | Path | None, seed: int | None, overrides: Mapping[str, Any]
 ) -> tuple[Experiment, Path]:
-    settings = read_settings(experiment, {**overrides, **({} if seed is None else {"seed": seed})})
-    built = build_experiment(settings.values, settings.open)
+    classes = GivenClasses(overrides)
+    settings = read_settings(experiment, classes.settings | ({} if seed is None else {"seed": seed}))
+    built = classes.recorded(build_experiment(classes.isolated(settings.values), settings.open))
     return built, choose_folder(None if out is None else Path(out), f"{settings.name}-seed{built.options.seed}")
 
 

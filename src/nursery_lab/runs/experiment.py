@@ -64,6 +64,7 @@ class Experiment:
     resolved: every setting, defaults included, with files by their names alone.
     files: the files that settings name, by dotted key.
     edition: of the rules by which its models are asked in tests.
+    examined: its seats hold the functions of a pair that was trained elsewhere.
     """
 
     options: ExperimentOptions
@@ -77,6 +78,7 @@ class Experiment:
     heirs: dict[str, Heir]
     carried: Carried
     edition: int = EDITION
+    examined: bool = False
 
     @property
     def readings(self) -> tuple[str, ...]:

@@ -67,6 +67,7 @@ def compose(
         coupling=experiment.coupling,
         channel=world.talk.channel,
         probes=tuple(probe.name for probe in experiment.probes),
+        examined=experiment.examined,
     )
     return manifest, [file.content for file in experiment.files.values()] + ([catalogue] if catalogue else [])
 

@@ -184,7 +184,7 @@ def inherited_learners(table: Mapping[str, Any], heirs: Mapping[str, Heir]) -> d
         if ":" in kind and "kind" not in given:
             raise BadInput(f"Learner {seat} has a parent of the kind {kind}. Set learner.{seat}.kind to that file.")
         for key in given.keys() & heir.learner.keys() & _OF_THE_BUILD:
-            if Path(str(given[key])).name != str(heir.learner[key]):
+            if Path(str(given[key])).name.partition("@")[0] != str(heir.learner[key]).partition("@")[0]:
                 raise BadInput(f"learner.{seat}.{key} must stay {heir.learner[key]!r}, as its parent's is. Remove it.")
         tables[seat] = {**heir.learner, **given}
     return {**table, **tables}

@@ -65,7 +65,7 @@ def play(
     """
     with _readied(experiment, folder, make_seat, restate) as ready, ExitStack() as stack:
         origin = _new_origin()
-        _claim(folder, stack)
+        claim(folder, stack)
         recorder = stack.enter_context(recording(folder, experiment, ready.signer, origin))
         recorder.manifest(ready.manifest, str(ready.signer.key), origin, ready.blobs)
         recorder.snapshot(0, ready.first, experiment.carried, 0.0)
@@ -150,7 +150,7 @@ def _policy(state: bytes | None) -> str | None:
     return sha256(state).hexdigest() if state else None
 
 
-def _claim(folder: Path, stack: ExitStack) -> None:
+def claim(folder: Path, stack: ExitStack) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         stack.enter_context(locked(folder))

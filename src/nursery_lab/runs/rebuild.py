@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from nursery_lab.core import frames, kinds
+from nursery_lab.core import frames, kinds, live
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import File
 from nursery_lab.engine import phases
@@ -26,7 +26,8 @@ def foreign_code(record: Record) -> list[str]:
     ]
     for key, value in experiment.get("learner", {}).items():
         named.append(("learners", value.get("kind") if isinstance(value, dict) else value if key == "kind" else None))
-    return sorted({str(kind) for group, kind in named if kind is not None and str(kind) not in kinds.built_in(group)})
+    own = {str(kind) for group, kind in named if kind is not None and str(kind) not in kinds.built_in(group)}
+    return sorted(kind for kind in own if not live.is_live(kind))  # those are never taken from a folder
 
 
 def stored_file(record: Record, key: str) -> bytes:
@@ -35,6 +36,12 @@ def stored_file(record: Record, key: str) -> bytes:
 
 
 def stored_experiment(record: Record) -> Experiment:
+    if record.manifest.examined:
+        raise BadInput(
+            "This pair was trained elsewhere and examined as two functions, which the folder does not hold, so it "
+            "cannot be played again. `nursery verify` checks its evidence; nursery_lab.examine makes new."
+        )
+
     def open_blob(key: str, name: str) -> File:
         if key not in record.manifest.files:
             raise BadInput(f"{key} names the file {name}, which the folder does not hold.")

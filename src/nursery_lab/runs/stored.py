@@ -22,6 +22,8 @@ from nursery_lab.runs.control.asker import record_reading
 if TYPE_CHECKING:
     import polars as pl
 
+    from nursery_lab.runs.agents import Agent
+
 
 class Unsound(BadInput):
     """The verifier rejects the evidence, so none of it is handed on."""
@@ -34,6 +36,27 @@ class Run:
     folder: Path
     result: Result
     paused: bool = False
+
+    def __repr__(self) -> str:
+        from nursery_lab.report.brief import as_text
+
+        return as_text(self.folder, self.result)
+
+    def _repr_html_(self) -> str:
+        from nursery_lab.report.brief import as_html
+
+        return as_html(self.folder, self.result)
+
+    def agent(self, seat: str, *, round: int | None = None, trust_code: bool = False) -> "Agent":
+        """The learner in a seat, such as "a", from its last snapshot or from the one after so many rounds.
+
+        Code that is not built in is run only if your own key signed the folder, or with `trust_code`.
+        """
+        from nursery_lab.runs.agents import load_agent
+
+        record_reading(self.folder, "Run.agent", None, None)
+        with verified(self.folder) as (record, _):
+            return load_agent(self.folder, record, seat, round, trust_code=trust_code)
 
     @property
     def interactions(self) -> Interactions:

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.machinery import all_suffixes
+from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
 
@@ -180,6 +181,13 @@ def _shown() -> tuple[Path, ...]:
     wanted += [child for folder in import_path() for child in _importable(Path(folder))]
     found = {Path(os.path.normpath(path)) for path in wanted if os.path.exists(path)}  # noqa: PTH110
     return tuple(sorted(path for path in found if found.isdisjoint(path.parents)))
+
+
+def can_import(package: str) -> bool:
+    """Whether a seat finds this top-level package, if the lab does."""
+    spec = find_spec(package)
+    places = [*(spec.submodule_search_locations or ()), *([spec.origin] if spec.has_location else ())] if spec else []
+    return all(any(Path(place).is_relative_to(shown) for shown in _shown()) for place in filter(None, places))
 
 
 def walls(hidden: Iterable[Path], compiled: Path | None) -> list[str]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from nursery_lab.core.errors import BadInput
 from nursery_lab.records.study_verification import is_study
 from nursery_lab.runs import api as runs
+from nursery_lab.runs.callbacks import Callback
 from nursery_lab.runs.control.request import request
 from nursery_lab.runs.stored import Run
 
@@ -44,17 +45,20 @@ def resume(
     workers: int | None = None,
     scheduler: str | None = None,
     turns: int | None = None,
+    callback: Callback | None = None,
 ) -> "Run | Study":
     """Go on with a run or a study that was paused or killed, and record who did so and why.
 
     A sealed one is left as it is. `workers` and `scheduler` are for a study. `turns` is for a run, which
-    then pauses after that many more rounds.
+    then pauses after that many more rounds; so is `callback`, which gets a `RoundSummary` of each new one.
     """
     if not is_study(Path(folder)):
         refuse_means(Path(folder), workers, scheduler)
-        return runs.resume(folder, who=who, why=why, turns=turns)
+        return runs.resume(folder, who=who, why=why, turns=turns, callback=callback)
     if turns is not None:
         raise BadInput(f"{folder} is a study, and turns counts the rounds of one run. Leave it out.")
+    if callback is not None:
+        raise BadInput(f"{folder} is a study, and a callback follows the rounds of one run. Leave it out.")
     from nursery_lab.studies.lifecycle import Means, go_on
 
     return go_on(Path(folder), request("resume", who, why), Means(workers, scheduler))

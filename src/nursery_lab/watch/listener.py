@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,20 +12,18 @@ from nursery_lab.analysis.form_terms import in_own_terms
 from nursery_lab.analysis.prediction import from_lexicon, probabilities
 from nursery_lab.analysis.thresholds import Thresholds, stated_thresholds
 from nursery_lab.analysis.trial import Trial
-from nursery_lab.core import frames, seeds
+from nursery_lab.core import seeds
 from nursery_lab.core.arrays import Array
-from nursery_lab.core.errors import Aborted, BadInput, Interrupted
+from nursery_lab.core.errors import BadInput
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.marks import mark_name
 from nursery_lab.core.objects import Catalogue
-from nursery_lab.core.play import NOTHING, Heard, Turn
 from nursery_lab.core.world import Deal
 from nursery_lab.records.entries import chair_of
 from nursery_lab.records.interactions import Interactions
 from nursery_lab.records.record import Record
-from nursery_lab.runs.experiment import Experiment
+from nursery_lab.runs.agents import Booth, Frozen
 from nursery_lab.runs.rebuild import latest_moment
-from nursery_lab.runs.seats import Seats, choose_isolation, seat_maker
 from nursery_lab.watch.course import Course, untrusted
 from nursery_lab.watch.exhibits import Exhibit, Legend
 
@@ -44,15 +41,10 @@ class Offer:
 
 
 @dataclass(frozen=True)
-class Frozen:
-    """All that asking needs, so that the folder is not open meanwhile. states: of every seat in the snapshot."""
-
-    folder: Path
-    experiment: Experiment
+class Listener:
+    frozen: Frozen
     legend: Legend
     catalogue: Catalogue
-    seat: str
-    states: dict[str, bytes]
     lexicon: list[Claim]
     thresholds: Thresholds
 
@@ -111,89 +103,31 @@ def offer(record: Record, course: Course) -> Offer:
     return Offer(seats, moment.round, example, notation)
 
 
-def frozen(folder: Path, record: Record, course: Course, seat: str) -> Frozen:
+def listener_in(folder: Path, record: Record, course: Course, seat: str) -> Listener:
     offered = offer(record, course)
     if seat not in offered.seats or course.legend.catalogue is None:
         raise BadInput(f"The seats that listen are {', '.join(offered.seats)}. Choose one of them.")
-    named = latest_moment(record).entry.body.states or {}
-    states = {name: record.reader.blob(blob) for name, blob in named.items() if blob}
+    frozen = Frozen(folder, course.experiment(record), seat, record.snapshots(offered.played))
     lexicon = course.history(record, seat).after(offered.played)
-    experiment, thresholds = course.experiment(record), stated_thresholds(record.manifest.experiment)
-    return Frozen(folder, experiment, course.legend, course.legend.catalogue, seat, states, lexicon, thresholds)
+    thresholds = stated_thresholds(record.manifest.experiment)
+    return Listener(frozen, course.legend, course.legend.catalogue, lexicon, thresholds)
 
 
-class Booth:
-    """Holds one run's seats between questions. One thread starts them all, since a sandbox ends with its thread."""
+def ask(booth: Booth, listener: Listener, typed: str, scene: int) -> Answer:
+    """Among all objects, and in scene number `scene`. Both are dealt as tests are: a world may have changed."""
+    message = _message(typed, listener)
+    deals = [Deal(pool="any", everything=True), Deal(even=True)]
+    among_all, in_scene = (_choice(booth, listener, message, deal, scene) for deal in deals)
+    choices = [among_all, in_scene] if in_scene.among < among_all.among else [in_scene]
+    return Answer(listener.frozen.seat, listener.legend.message(listener.legend.main, message[0]), choices)
 
-    def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1)
-        self._experiment: Experiment | None = None
-        self._seats: Seats | None = None
 
-    def ask(self, listener: Frozen, typed: str, scene: int) -> Answer:
-        """Among all objects, and in scene number `scene`. Both are dealt as tests are: a world may have changed."""
-        message = _message(typed, listener)
-        deals = [Deal(pool="any", everything=True), Deal(even=True)]
-        among_all, in_scene = (self._choice(listener, message, deal, scene) for deal in deals)
-        choices = [among_all, in_scene] if in_scene.among < among_all.among else [in_scene]
-        return Answer(listener.seat, listener.legend.message(listener.legend.main, message[0]), choices)
-
-    def close(self) -> None:
-        self._thread.submit(self._empty)
-        self._thread.shutdown()
-
-    def _choice(self, listener: Frozen, message: Array, deal: Deal, number: int) -> Choice:
-        world = listener.experiment.world.tested
-        speak, act = world.script[:2]
-        scene = world.deal({}, 1, deal, seeds.stream(0, "typed", 0 if deal.everything else number))
-        scene = world.apply(scene, speak, message)
-        turn = Turn(
-            verb=act.verb,
-            role=act.role,
-            step=1,
-            episodes=1,
-            observation=world.observe(scene, act),
-            inbox=(Heard(speak.channel, speak.role, message),),
-            choices=world.choices(scene, act),
-            live=scene.get("live"),
-            frozen=True,
-        )
-        catalogue = listener.catalogue
-        codes = catalogue.candidate_codes(scene)[0] if "candidates" in scene else catalogue.objects.codes
-        pick = self._thread.submit(self._pick, listener, turn).result()
-        return _beside(_predicted(listener, message, codes), pick, [listener.legend.values(one) for one in codes])
-
-    def _pick(self, listener: Frozen, turn: Turn) -> int:
-        """Each question starts from the snapshot, as each test did."""
-        try:
-            seats, name = self._seated(listener), listener.seat
-            frames.ask_all(seats, {seat: frames.Restore(listener.states[seat]) for seat in seats}, frames.Done)
-            public = frames.ask_all(seats, {name: frames.Play(turn)}, frames.Played)[name].public
-        except (Aborted, BadInput, Interrupted) as error:
-            self._empty()
-            raise BadInput(f"The listener could not be asked: {str(error).rstrip('.')}.") from None
-        if public is None or public.shape != (1,) or public.dtype.kind not in "iu":
-            return NOTHING
-        return int(public[0])
-
-    def _seated(self, listener: Frozen) -> Seats:
-        experiment = listener.experiment
-        if self._seats is None or self._experiment is not experiment:
-            self._empty()
-            isolation = "inline" if experiment.coupling else choose_isolation("auto")
-            make_seat = seat_maker(isolation, experiment, listener.folder)
-            self._seats = Seats(experiment, lambda name: make_seat(name, experiment.schedule.options.turn_seconds))
-            self._experiment = experiment
-        wanted = listener.states if experiment.coupling else [listener.seat]
-        absent = [name for name in wanted if name not in self._seats]
-        self._seats.load(absent)
-        self._seats.start(absent)
-        return self._seats
-
-    def _empty(self) -> None:
-        seats, self._seats = self._seats, None
-        if seats is not None:
-            seats.close()
+def _choice(booth: Booth, listener: Listener, message: Array, deal: Deal, number: int) -> Choice:
+    world, catalogue = listener.frozen.experiment.world.tested, listener.catalogue
+    scene = world.deal({}, 1, deal, seeds.stream(0, "typed", 0 if deal.everything else number))
+    codes = catalogue.candidate_codes(scene)[0] if "candidates" in scene else catalogue.objects.codes
+    pick = int(booth.act(listener.frozen, scene, message)[0, 0])
+    return _beside(_predicted(listener, message, codes), pick, [listener.legend.values(one) for one in codes])
 
 
 def _notation(legend: Legend) -> str:
@@ -212,9 +146,9 @@ def _typed(row: Array, legend: Legend) -> str:
     return medium.text(row) if medium else " ".join(mark_name(mark) for mark in row.tolist() if mark >= 0)
 
 
-def _message(typed: str, listener: Frozen) -> Array:
+def _message(typed: str, listener: Listener) -> Array:
     """As the gateway would have let it through. With nothing typed, it is the empty message."""
-    carrier, medium = listener.experiment.carrier, listener.legend.media[listener.legend.main]
+    carrier, medium = listener.frozen.experiment.carrier, listener.legend.media[listener.legend.main]
     if not typed.strip():
         return carrier.empty(1)
     attempt, reason = medium.parse(typed) if medium else _marks(typed), "not_in_the_notation"
@@ -233,7 +167,7 @@ def _marks(typed: str) -> Array | None:
     return np.array([int(word.lstrip("Ss")) for word in words], np.int64) - 1
 
 
-def _predicted(listener: Frozen, message: Array, codes: Array) -> Array | None:
+def _predicted(listener: Listener, message: Array, codes: Array) -> Array | None:
     """(candidates,) probabilities, by the rule that `ledger_predicts` tests."""
     lexicon, catalogue = listener.lexicon, listener.catalogue
     if listener.legend.media[listener.legend.main]:

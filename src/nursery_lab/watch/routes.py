@@ -14,8 +14,9 @@ from starlette.routing import Route
 
 from nursery_lab.core.causes import describe
 from nursery_lab.core.errors import BadInput
+from nursery_lab.runs.agents import Booth
 from nursery_lab.watch import views
-from nursery_lab.watch.listener import Booth, frozen
+from nursery_lab.watch.listener import ask, listener_in
 from nursery_lab.watch.shelf import Shelf
 
 T = TypeVar("T")
@@ -47,8 +48,8 @@ def routes(shelf: Shelf, booth: Booth) -> Starlette:
     def listen(asked: _Question) -> dict[str, str]:
         run = shelf.find(asked.run)
         with run.opened() as (record, course):
-            listener = frozen(run.folder, record, course, asked.seat)
-        return {"answer": views.answer(booth.ask(listener, asked.message, asked.scene))}
+            listener = listener_in(run.folder, record, course, asked.seat)
+        return {"answer": views.answer(ask(booth, listener, asked.message, asked.scene))}
 
     return Starlette(
         routes=[

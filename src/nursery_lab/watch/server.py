@@ -10,8 +10,8 @@ from pathlib import Path
 import uvicorn
 
 from nursery_lab.core.errors import BadInput
+from nursery_lab.runs.agents import Booth
 from nursery_lab.watch.guard import Guard
-from nursery_lab.watch.listener import Booth
 from nursery_lab.watch.routes import routes
 from nursery_lab.watch.shelf import Shelf
 from nursery_lab.watch.views import policy, warm

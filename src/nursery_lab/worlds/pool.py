@@ -20,13 +20,13 @@ class ObjectPool:
         self,
         objects: Objects,
         rng: np.random.Generator,
-        held_out: float | Sequence[Mapping[str, str]] = 0.0,
+        held_out: float | Sequence[Mapping[str, str]] | Array = 0.0,
         views: Array | None = None,
         *,
         varies: bool = True,
         least_held: int = 0,
     ) -> None:
-        """held_out: a share, or combinations of values.
+        """held_out: a share, combinations of values, or (objects,) booleans.
 
         views: (objects, looks, ...), the ways in which each can look, in place of its features. If it `varies`, the
             objects are every combination of the attributes, in order.
@@ -34,7 +34,9 @@ class ObjectPool:
         sizes = [len(attribute.values) for attribute in objects.attributes]
         features = rng.permutation([(index, value) for index, size in enumerate(sizes) for value in range(size)])
         total = len(objects.codes)
-        if isinstance(held_out, Sequence):
+        if isinstance(held_out, np.ndarray):
+            held = held_out
+        elif isinstance(held_out, Sequence):
             held = declared(objects, held_out)
         else:
             held = hold_out(objects.codes, round(held_out * total), rng, least_held)
