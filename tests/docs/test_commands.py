@@ -205,7 +205,7 @@ def test_a_reader_can_follow(page, desk, earlier, monkeypatch):
             assert ran.exit_code == 0, f"{command}\n{ran.output}\n{ran.exception!r}"
 
 
-@pytest.mark.parametrize("page", ["running.md", "export.md", "metrics.md"])
+@pytest.mark.parametrize("page", ["running.md", "export.md", "metrics.md", "python.md"])
 def test_the_python_blocks_run(page, desk, earlier, monkeypatch):
     def short(*given, settings, run=nursery_lab.run, **more):
         return run(*given, settings=settings | SHORT | {"learner.kind": "urn"}, **more)
