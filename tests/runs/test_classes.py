@@ -1,6 +1,7 @@
 import importlib
 import linecache
 import sys
+from types import SimpleNamespace
 
 import pytest
 from rig import ROOT, SMALL, contents
@@ -10,6 +11,7 @@ from nursery_lab import BadInput
 from nursery_lab.core import live
 from nursery_lab.records.record import open_record
 from nursery_lab.runs.api import prepare
+from nursery_lab.runs.rebuild import foreign_code
 
 CELL = """import numpy as np
 from nursery_lab import Learner, Move, Options
@@ -84,7 +86,7 @@ def test_after_a_restart_only_the_same_class_resumes(notebook, tmp_path):
         notebook(cell)
         with pytest.raises(BadInput, match=words):
             nursery_lab.resume(paused)
-    notebook()
+    notebook().zeros = "a later cell's variable, named as an attribute is"
     assert nursery_lab.resume(paused).result.disposition == "valid"
     assert contents(paused) == contents(whole)
 
@@ -122,3 +124,9 @@ def test_a_notebooks_world_leaves_the_learners_their_isolation(notebook, tmp_pat
 def test_something_that_is_no_learner_is_named(tmp_path, kind, words):
     with pytest.raises(BadInput, match=words):
         nursery_lab.run(out=tmp_path, settings=QUICK | {"learner.kind": kind})
+
+
+@pytest.mark.parametrize("kind", ["<live>:folder/theirs.py:Mine", "<live>:theirs.py:Mine@0123456789ab"])
+def test_a_file_cannot_pass_for_a_live_class_and_so_escape_the_question_of_trust(kind):
+    record = SimpleNamespace(manifest=SimpleNamespace(experiment={"learner": {"a": {"kind": kind}}}))
+    assert foreign_code(record) == [kind]

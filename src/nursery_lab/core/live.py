@@ -1,5 +1,6 @@
 """Classes that exist only in this Python process, such as those of a notebook. No code is ever loaded for one."""
 
+import dis
 import pickle
 import re
 import sys
@@ -15,7 +16,8 @@ from pydantic import BaseModel
 
 from nursery_lab.core.errors import BadInput
 
-_KIND = re.compile(r"<live>:(?P<name>.+?)(?:@(?P<digest>[0-9a-f]{12}))?(?:-\d+)?")
+# With no second colon and no slash, so that a stored kind cannot pass for a live one and then be read as a file's.
+_KIND = re.compile(r"<live>:(?P<name>\w+)(?:@(?P<digest>[0-9a-f]{12}))?(?:-\d+)?")
 _BOOKKEEPING = re.compile(r"__\w+__|_abc_\w+|model_config")
 
 _held: dict[str, type] = {}
@@ -27,7 +29,7 @@ def is_live(kind: object) -> bool:
 
 def hold(given: type, name: str | None = None) -> str:
     """The kind under which `find` gives this class from now on."""
-    stem = f"<live>:{name or f'{given.__qualname__}@{fingerprint(given)}'}"
+    stem = "<live>:" + (name or re.sub(r"\W", "_", given.__name__) + "@" + fingerprint(given))
     kinds = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return next(kind for kind in kinds if _held.setdefault(kind, given) is given)
 
@@ -47,7 +49,7 @@ def find(kind: str, key: str) -> type:
     assert named
     if kind in _held:
         return _held[kind]
-    again = vars(sys.modules["__main__"]).get(named["name"].rpartition(".")[2])
+    again = vars(sys.modules["__main__"]).get(named["name"])
     if isinstance(again, type) and fingerprint(again) == named["digest"]:
         return again
     raise BadInput(
@@ -116,7 +118,7 @@ def _is_authored(name: str, value: object) -> bool:
 
 
 def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
+    yield from (one.argval for one in dis.get_instructions(code) if one.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
     for inner in code.co_consts:
         yield from _names(inner) if isinstance(inner, CodeType) else ()
 

@@ -57,6 +57,9 @@ def _rows(result: Result) -> dict[str, str]:
             rows[status] = ", ".join(names)
     if refused := sum(sum(reasons.values()) for reasons in result.refusals.values()):
         rows["warning"] = f"the gateway refused {refused:,} moves"
+    if result.trained_elsewhere and result.verdict:
+        named = result.findings["generalises"].status != "not_run"
+        rows["held out"] = "by the caller's word" if named else "none, so the code cannot be found compositional"
     isolation = "none" if result.trained_elsewhere else result.isolation
     episodes = "training not seen" if result.episodes is None else f"{result.episodes:,} training episodes"
     coupling = f", with {text.words(result.coupling)}" if result.coupling else ""

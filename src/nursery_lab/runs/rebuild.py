@@ -39,7 +39,7 @@ def stored_experiment(record: Record) -> Experiment:
     if record.manifest.examined:
         raise BadInput(
             "This pair was trained elsewhere and examined as two functions, which the folder does not hold, so it "
-            "cannot be played again. `nursery verify` checks its evidence; nursery_lab.examine makes new."
+            "cannot be played again. `nursery verify` checks its evidence; to test the pair again, call examine."
         )
 
     def open_blob(key: str, name: str) -> File:

@@ -107,6 +107,8 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
+    if isinstance(value, type):
+        raise BadInput(f"The class {value.__name__} cannot be given here. Save it in a file, and give file.py:Class.")
     if isinstance(value, Path):
         return str(value)
     return _plain(value.tolist()) if type(value).__module__ == "numpy" else value
