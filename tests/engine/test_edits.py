@@ -67,3 +67,14 @@ def test_random_messages_keep_to_the_limit_on_repeats():
     carrier = Tokens(TokenOptions(symbols=3, max_repeats=1))
     content = delivered(Edit("random"), carrier, SENT).content
     assert (np.sort(content) == [0, 1, 2]).all()
+
+
+@pytest.mark.parametrize("name", ["mask", "substitute", "reorder"])
+def test_an_edit_of_a_short_message_falls_on_its_marks(name):
+    rng = np.random.default_rng(0)
+    sent = np.where(np.arange(30) < rng.integers(2, 5, size=(100, 1)), np.arange(100)[:, None] * 4 + np.arange(30), -1)
+    carrier = Tokens(TokenOptions(symbols=500, length=30, min_length=1))
+    edited = carrier.edit(name, sent, np.roll(np.arange(100), 1), rng).content
+    assert ((edited != sent).sum(1) == 1 + (name == "reorder")).all()
+    assert (edited[sent < 0] < 0).all()
+    assert ((edited >= 0).sum(1) == (sent >= 0).sum(1) - (name == "mask")).all()

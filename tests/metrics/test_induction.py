@@ -123,3 +123,12 @@ def test_a_code_in_two_marks_is_read_by_its_places(rows):
     assert (found.dictionary.order, found.explained.value) == ("fixed", 1)
     meanings, messages = spoken(bits, rows=1)
     assert not induce(meanings, np.random.default_rng(rows).permutation(messages)).found
+
+
+def test_many_long_names_of_one_attribute_are_entered_whole():
+    rng = np.random.default_rng(0)
+    names = np.where(np.arange(30) < rng.integers(4, 31, size=(150, 1)), rng.integers(40, size=(150, 30)), -1)
+    values = np.arange(150).repeat(5)
+    found = induce(values[:, None], names[values])
+    assert [one.form for one in found.dictionary.morphemes] == [tuple(row[row >= 0]) for row in names]
+    assert found.explained.value == 1

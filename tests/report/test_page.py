@@ -195,7 +195,7 @@ def test_a_world_without_objects_shows_its_messages(tmp_path, world):
 def test_refusals_are_counted_and_silence_is_drawn(tmp_path, page):
     refused = played(tmp_path, {"learner.kind": planted("Stubborn"), "learner.how": "long"})
     assert re.search(r"A too_long \d+", text(refused, "refusals"))
-    assert "· · ·" in text(refused, "episodes")
+    assert "(nothing)" in text(refused, "episodes")
     assert "refused no move" in text(page, "refusals")
 
 

@@ -64,8 +64,8 @@ def base_rates(claims: Iterable[Claim], use: Use, catalogue: Catalogue) -> Array
     for claim in claims:
         if claim.use == use and not claim.term.marks and len(claim.weights) == len(catalogue.features):
             return claim.weights
-    rates: Array = catalogue.feature_table()[~catalogue.held_out].mean(0)
-    return rates
+    seen = catalogue.feature_numbers(catalogue.objects.codes[~catalogue.held_out])
+    return np.bincount(seen.ravel(), minlength=len(catalogue.features)) / len(seen)
 
 
 def senses(claim: Claim, base: Array, catalogue: Catalogue) -> tuple[Sense, ...]:

@@ -6,9 +6,24 @@ from collections.abc import Iterator
 from nursery_lab.records.entries import chair_of
 from nursery_lab.records.record import Record
 
+TOLD_THE_ANSWER = "After each training episode the receiver is told the right answer, so it need not learn from reward."
+
 
 def biases(record: Record) -> list[str]:
-    return [*_of_learners(record), *_of_channel(record), *record.manifest.biases, *_of_schedule(record)]
+    return [
+        *_of_outcome(record),
+        *_of_learners(record),
+        *_of_channel(record),
+        *record.manifest.biases,
+        *_of_schedule(record),
+    ]
+
+
+def _of_outcome(record: Record) -> Iterator[str]:
+    manifest = record.manifest
+    told = manifest.told.get(manifest.talk_in("training").receiver, ())
+    if "answer" in told or "target" in told:
+        yield TOLD_THE_ANSWER
 
 
 def _of_learners(record: Record) -> Iterator[str]:
@@ -24,7 +39,8 @@ def _of_channel(record: Record) -> Iterator[str]:
     if catalogue and "symbols" in limits and limits["length"] == len(catalogue.objects.attributes) > 1:
         yield f"A message has as many positions as an object has attributes, with {limits['symbols']} marks for each."
     if catalogue and catalogue.lens is None and len(catalogue.objects.attributes) > 1:
-        yield "Objects are seen already divided into features, though not which of these are values of one attribute."
+        which = "and a receiver's choices show" if record.manifest.game == "building" else "though not"
+        yield f"Objects are seen already divided into features, {which} which of these are values of one attribute."
     if cost := record.manifest.experiment["channel"].get("cost"):
         yield f"Each mark costs its sender {cost:g} of reward."
 

@@ -1,11 +1,14 @@
 """Whether a direction works: `above_chance`, `signalling` and `listening` (after Lowe et al. 2019)."""
 
+from functools import reduce
+
 import numpy as np
 
 from nursery_lab.analysis.episodes import Episodes
 from nursery_lab.analysis.judging import UNPLAYED, Judgement, Part, best, judged, set_aside, shown
 from nursery_lab.analysis.learning import doubt_of_luck
-from nursery_lab.analysis.prediction import best_share, counted_table
+from nursery_lab.analysis.partial_codes import MANY_OBJECTS
+from nursery_lab.analysis.prediction import best_share, counted_table, summed
 from nursery_lab.analysis.trial import Trial, missing, success
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.edits import EditName
@@ -19,6 +22,7 @@ DEPENDS, NO_BETTER = "Success depends on the messages", "Success is not clearly 
 
 _OTHER_CONTROLS: dict[EditName, str] = {"constant": "one constant message", "random": "random messages"}
 _PERMUTATIONS = 5
+_RIVALS = 15  # other episodes' targets, which stand in for all of many objects
 _SMOOTHING = 0.5
 
 
@@ -74,18 +78,21 @@ def _decoded(seen: Episodes, messages: Array, catalogue: Catalogue) -> Array:
     flat = messages.reshape(len(messages), -1).astype(np.int64)
     terms = np.unique(flat * flat.shape[1] + np.arange(flat.shape[1]), return_inverse=True)[1].reshape(flat.shape)
     known, target = np.unique(seen.object, return_inverse=True)
-    candidates = seen.scene["candidates"]
+    candidates, truth = seen.scene["candidates"], seen.target
+    if seen.offers_all and seen.choices > MANY_OBJECTS:
+        rivals = np.random.default_rng(0).choice(seen.object, (len(seen), _RIVALS))
+        candidates, truth = np.column_stack([seen.object, rivals]), np.zeros(len(seen), int)
     slot = np.minimum(np.searchsorted(known, candidates), len(known) - 1)
     slot[known[slot] != candidates] = len(known)  # never a target, so never counted
-    features = catalogue.features_of(catalogue.objects.codes[candidates])
+    features = catalogue.feature_numbers(catalogue.objects.codes[candidates])
     meanings = catalogue.features_of(catalogue.objects.codes[seen.object])
     hits = np.zeros(len(seen))
     for half in (np.arange(len(seen)) % 2 == parity for parity in (0, 1)):
         fit = ~half
-        by_feature = counted_table(terms[fit], meanings[fit], terms.max() + 1)[terms[half]].sum(1)
-        scores = np.einsum("ecf,ef->ec", features[half], by_feature)
+        lifts = counted_table(terms[fit], meanings[fit], terms.max() + 1)
+        scores = summed(reduce(np.add, (lifts[column] for column in terms[half].T)), features[half])
         scores += _by_object(terms[fit], target[fit], terms[half], slot[half], len(known) + 1)
-        hits[half] = best_share(scores, seen.target[half])
+        hits[half] = best_share(scores, truth[half])
     return hits
 
 
@@ -112,7 +119,7 @@ def _rise(trial: Trial, way: str) -> Part:
         return missing(name)
     other = swapped.edit["donor_target"]
     rows = other != swapped.target
-    drawn = (swapped.action == other).astype(float) - (plain.action == other)
+    drawn = trial.credit(swapped, other) - trial.credit(plain, other)
     # What was sampled is a scene, with a target in it. A scene that holds every object is no sample.
     drawn_anew = np.arange(len(other)) // names.SAME_SCENE_EPISODES * swapped.choices + other
     units = drawn_anew if swapped.choices < swapped.population else np.arange(len(other))

@@ -10,6 +10,7 @@ from nursery_lab.analysis.episodes import Episodes
 from nursery_lab.analysis.judging import UNPLAYED, Judgement, Part, best, judged, set_aside
 from nursery_lab.analysis.trial import Trial, missing
 from nursery_lab.core.arrays import Array
+from nursery_lab.core.objects import Index
 from nursery_lab.metrics.intervals import Estimate, clustered_share, ratio, scaled, shifted
 from nursery_lab.records import probes as names
 
@@ -73,9 +74,9 @@ def _by_position(trial: Trial, way: str, seen: Episodes, attribute: int) -> Part
         return missing(name)
     hybrids = codes[swapped.object]
     hybrids[:, attribute] = codes[swapped.edit["donor_object"], attribute]
-    numbers = {row.tobytes(): number for number, row in enumerate(codes)}
-    hybrid = np.array([numbers.get(row.tobytes(), -2) for row in hybrids])
-    possible = (hybrids != codes[swapped.object]).any(1) & (swapped.scene["candidates"] == hybrid[:, None]).any(1)
+    hybrid = Index(codes).numbers(hybrids)
+    offered = hybrid >= 0 if swapped.offers_all else (swapped.scene["candidates"] == hybrid[:, None]).any(1)
+    possible = (hybrids != codes[swapped.object]).any(1) & offered
     hits, usual = _picks(trial, swapped, hybrid), clustered_share(_picks(trial, seen, seen.object), seen.units)
     tries = [missing(name)]
     for position in range(swapped.sent.shape[1]):

@@ -1,4 +1,4 @@
-"""Each speaker's dictionary: the one that the lab committed, or else one made from the same test."""
+"""Each speaker's dictionary: the one that the lab committed, or else one made from the same tests."""
 
 import numpy as np
 
@@ -25,8 +25,9 @@ def dictionaries(trial: Trial) -> dict[str, Glossary]:
 
 
 def _glossary(trial: Trial, way: str) -> Glossary:
-    seen, spoken = trial.get(way, names.SEEN), trial.get(way, names.ALL_HELD_OUT, "compose")
-    assert seen
+    seen, spoken = trial.spoken(way), trial.get(way, names.ALL_HELD_OUT, "compose")
+    if len(trial.catalogue.objects.attributes) == 1:  # a survey says each value once, which is no evidence of a word
+        seen = trial.probes[names.SEEN][way]
     objects, book = trial.catalogue.objects, trial.phrasebooks.get(speaker_of(way))
     deciphered = (
         book.deciphered if book else induce(objects.codes[seen.object].astype(np.int64), seen.sent.astype(np.int64))

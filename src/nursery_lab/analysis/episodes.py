@@ -29,6 +29,7 @@ class Episodes:
         place, its `donor_object`, and whether that gave the episode its `own_message`.
     forms: where messages are signs, the first one's cells as `sent` and as `delivered`.
     population: the number of objects in the pool that the targets come from.
+    offers_all: the listener makes its object, so every one is a candidate, at the place of its number.
     """
 
     scene: Arrays
@@ -39,6 +40,7 @@ class Episodes:
     edit: Arrays
     forms: Arrays = field(default_factory=dict)
     population: int = 0
+    offers_all: bool = False
 
     def __len__(self) -> int:
         return len(self.action)
@@ -105,7 +107,9 @@ def picks(record: Record, lanes: Iterable[Interaction]) -> Iterator[tuple[Intera
         success = outcome.get("success", outcome["pick"] == scene["target"])
         sent, pool = lane.sent, pools[lane.head.deal.pool if lane.head.deal else "seen"]
         delivered, edit = (lane.delivered, _edit(scene, lane)) if lane.edit else (sent, {})
-        episodes = Episodes(scene, sent, delivered, outcome["pick"], success, edit, population=pool)
+        episodes = Episodes(
+            scene, sent, delivered, outcome["pick"], success, edit, {}, pool, "candidates" not in lane.scene
+        )
         yield lane, _as_signs(episodes, families, len(lane.talk.steps)) if families else episodes
 
 
@@ -134,5 +138,9 @@ def read_probes(record: Record) -> Probes:
 
 
 def joined(parts: Sequence[Episodes]) -> Episodes:
-    names = ("scene", "sent", "delivered", "action", "success", "edit", "forms")
-    return replace(parts[0], **{name: table.joined([getattr(part, name) for part in parts]) for name in names})
+    first, names = parts[0], ("sent", "delivered", "action", "success", "edit", "forms")
+    kept = first.scene.keys() - {"candidates"} if first.offers_all else first.scene.keys()
+    scene = table.joined([{name: rows for name, rows in part.scene.items() if name in kept} for part in parts])
+    if first.offers_all:  # one row stands for all, and takes no more memory
+        scene["candidates"] = offered_objects(scene, first.choices)
+    return replace(first, scene=scene, **{name: table.joined([getattr(one, name) for one in parts]) for name in names})

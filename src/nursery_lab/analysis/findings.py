@@ -9,6 +9,7 @@ from nursery_lab.analysis.agreement import Fork, ledgers_agree
 from nursery_lab.analysis.flaws import first_flaw
 from nursery_lab.analysis.form_terms import in_common_terms, in_own_terms
 from nursery_lab.analysis.judging import Finding, by_direction, not_run
+from nursery_lab.analysis.partial_codes import or_by_values
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.analysis.validity import Forecast, ledger_predicts
 
@@ -38,15 +39,15 @@ def judge_language(trial: Trial) -> tuple[dict[str, Finding], dict[str, list[For
     as_said, as_heard = in_own_terms(trial, "speaking"), in_own_terms(trial, "listening")
     predicting = {way: ledger_predicts(as_said, as_heard, way) for way in trial.ways}
     findings = {
-        "above_chance": trial.each_way(communication.above_chance),
-        "signalling": trial.each_way(communication.signalling),
-        "listening": trial.each_way(communication.listening),
+        "above_chance": trial.each_way(or_by_values(communication.above_chance)),
+        "signalling": trial.each_way(or_by_values(communication.signalling)),
+        "listening": trial.each_way(or_by_values(communication.listening)),
         "generalises": trial.each_way(structure.generalises),
         "shared": structure.shared(trial),
         "ledgers_agree": agreeing,
         "ledger_predicts": by_direction({way: judgement for way, (judgement, _) in predicting.items()}),
         "compositional": trial.each_way(composition.compositional),
-        "learned": trial.each_way(learning.learned),
+        "learned": trial.each_way(or_by_values(learning.learned)),
         "tests_match_training": trial.each_way(learning.tests_match_training),
     }
     for seat, claims in trial.lexicons.items():

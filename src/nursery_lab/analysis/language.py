@@ -9,12 +9,13 @@ from nursery_lab.analysis.curves import Curve
 from nursery_lab.analysis.directions import speaker_of
 from nursery_lab.analysis.episodes import Episodes
 from nursery_lab.analysis.families import medium_in
+from nursery_lab.analysis.lengths import OF_LENGTH
 from nursery_lab.analysis.trial import Trial
 from nursery_lab.core.arrays import Array
 from nursery_lab.metrics.consistency import speaker_consistency
 from nursery_lab.metrics.disentanglement import bosdis, posdis
-from nursery_lab.metrics.influence import causal_influence
-from nursery_lab.metrics.information import entropy
+from nursery_lab.metrics.influence import influence_in_trials
+from nursery_lab.metrics.information import entropy, labels
 from nursery_lab.metrics.score import PERMUTATIONS, Null, Score
 from nursery_lab.metrics.stability import revision_rate, rounds_to_convention
 from nursery_lab.metrics.topsim import topsim
@@ -23,7 +24,9 @@ from nursery_lab.records import probes as names
 from nursery_lab.records.record import Record
 
 OF_THE_CODE = ("topsim", "posdis", "bosdis", "entropy_bits", "vocabulary_use", "speaker_consistency")
-NAMES = (*OF_THE_CODE, "causal_influence", "rounds_to_convention", "revision_rate")
+NAMES = (*OF_THE_CODE, *OF_LENGTH, "causal_influence", "rounds_to_convention", "revision_rate")
+
+_TOO_FEW_TRIALS = Score(None, "no message was tried often enough in one scene to tell influence from chance")
 
 
 def language_metrics(record: Record, trial: Trial, way: str, curve: Curve | None) -> dict[str, Score]:
@@ -93,26 +96,19 @@ def _influence(swapped: Episodes | None) -> Score:
     """Within a scene the shuffle sets each message at random, which is what do(message) asks for."""
     if swapped is None:
         return Score(None, "the test that it needs was not played")
-    scene = np.unique(swapped.scene["candidates"], axis=0, return_inverse=True)[1]
-    heard = swapped.forms.get("delivered", swapped.delivered)
-    message, action = _numbered_within(scene, heard), _numbered_within(scene, swapped.action)
-    counts = np.zeros((scene.max() + 1, message.max() + 1, action.max() + 1), np.int64)
-    np.add.at(counts, (scene, message, action), 1)
-    raw = causal_influence(counts)
-    if raw.value is None or raw.null is None:
+    scene = np.zeros(len(swapped), int) if swapped.offers_all else labels(swapped.scene["candidates"])
+    message = labels(swapped.forms.get("delivered", swapped.delivered))
+    raw = influence_in_trials(scene, message, labels(swapped.action))
+    if raw.value is None:
         return raw
+    if raw.null is None:
+        return _TOO_FEW_TRIALS
     # A few trials of a deaf listener that guesses show some information by chance. Rescale, so that the null's
     # mean is 0 and the most that the messages could carry is unchanged (Vinh et al. 2010).
-    most = np.mean([entropy(message[scene == one]) for one in np.flatnonzero(counts.any(2).sum(1) > 1)])
+    most = np.mean([bits for one in range(scene.max() + 1) if (bits := entropy(message[scene == one]))])
     if most - raw.null.mean < 1e-6:
-        return Score(None, "no message was tried often enough in one scene to tell influence from chance")
+        return _TOO_FEW_TRIALS
     value, high = (
         max(float((bits - raw.null.mean) / (most - raw.null.mean) * most), 0.0) for bits in (raw.value, raw.null.high)
     )
     return Score(value, null=Null(0.0, high, raw.null.p, raw.null.permutations), note="adjusted for chance")
-
-
-def _numbered_within(group: Array, rows: Array) -> Array:
-    """Number each group's distinct rows from 0."""
-    distinct, number = np.unique(np.column_stack([group, rows]), axis=0, return_inverse=True)
-    return number - np.searchsorted(distinct[:, 0], group)

@@ -28,7 +28,7 @@ class Predictor:
     log_lifts: Array
 
     def scores(self, messages: Array, candidates: Array) -> Array:
-        """(episodes, length) and (episodes, candidates, features) to (episodes, candidates)."""
+        """(episodes, length) and (episodes, candidates, attributes) feature numbers to (episodes, candidates)."""
         pull = np.zeros((len(messages), self.log_lifts.shape[1]))
         marks_at: dict[int, dict[int, Array]] = defaultdict(dict)  # the usual terms: looked up, not searched for
         for term, lifts in zip(self.terms, self.log_lifts, strict=True):
@@ -39,12 +39,17 @@ class Predictor:
         for position, column in enumerate(messages.T):
             marks, rows = np.unique(column, return_inverse=True)
             pull += np.array([marks_at[position].get(mark, 0 * pull[0]) for mark in marks.tolist()])[rows]
-        scores: Array = np.einsum("ecf,ef->ec", candidates, pull)
-        return scores
+        return summed(pull, candidates)
 
     def shuffled(self) -> "Predictor":
         """The same meanings, given to the wrong terms."""
         return Predictor(self.terms, np.random.default_rng(0).permutation(self.log_lifts))
+
+
+def summed(pull: Array, candidates: Array) -> Array:
+    """(episodes, features) weights, added up over each candidate's feature numbers."""
+    scores: Array = pull[np.arange(len(pull))[:, None, None], candidates].sum(2)
+    return scores
 
 
 def holds(messages: Array, term: Term) -> Array:

@@ -21,6 +21,7 @@ from nursery_lab.analysis.judging import Finding
 from nursery_lab.analysis.language import NAMES as METRICS
 from nursery_lab.analysis.language import language_metrics
 from nursery_lab.analysis.learning import worked_untrained
+from nursery_lab.analysis.lengths import Lengths, lengths_of
 from nursery_lab.analysis.pairs import Pair, pairs
 from nursery_lab.analysis.readings import Reading, Summary, read_all
 from nursery_lab.analysis.readings.no_catalogue import read_plain
@@ -80,6 +81,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     worked_untrained: bool = False
     metric_curves: Curves | None = None
     trained_elsewhere: bool = False
+    exact_among: int | None = None
 
     @property
     def headline(self) -> str:
@@ -101,6 +103,7 @@ class Analysis:
     probes: Probes = field(default_factory=dict)
     curves: dict[str, Curve] = field(default_factory=dict)
     readings: dict[str, Reading] = field(default_factory=dict)
+    lengths: dict[str, Lengths] = field(default_factory=dict)
 
 
 def analyse(record: Record, verification: Verification) -> Analysis:
@@ -125,7 +128,7 @@ def analyse(record: Record, verification: Verification) -> Analysis:
     disposition, reason = _ending(record)
     probes = read_probes(record) if disposition == "valid" else {}
     seen = probes.get(names.SEEN, {})
-    curves, last = read_training(record, {way: usual_messages(episodes) for way, episodes in seen.items()})
+    curves, last, counts = read_training(record, {way: usual_messages(episodes) for way, episodes in seen.items()})
     trial = _trial(record, probes, last)
     inborn = trial is not None and _belies_its_track(record.manifest, trial)
     findings = untested("The run has no probes." if disposition == "valid" else f"The run is {disposition}.")
@@ -137,6 +140,9 @@ def analyse(record: Record, verification: Verification) -> Analysis:
     asked = asked_for(record) if disposition == "valid" else Figures()
     ways = trial.ways if trial and not bare.natural_language else []
     metrics = {way: language_metrics(record, trial, way, curves.get(way)) for way in ways if trial}
+    lengths = lengths_of(trial, counts) if trial and ways else {}
+    for way, some in lengths.items():
+        metrics[way] |= some.scores()
     for way, own in asked.scores.items():
         metrics[way] = metrics.get(way, {}) | {name: score for name, score in own.items() if name not in METRICS}
     findings |= judged | {
@@ -166,6 +172,7 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         episodes=trained.body.episodes if trained else _episodes_dealt(record),
         train_seconds=(trained.body.microseconds or 0) / 1e6 if trained else None,
         success=successes if probes or "no_catalogue" in readings else None,
+        exact_among=_exact_among(probes),
         same_message=_same_message(probes),
         findings=findings,
         verdict=verdict(findings) if judgeable else None,
@@ -183,7 +190,7 @@ def analyse(record: Record, verification: Verification) -> Analysis:
     )
     if manifest.examined:
         result = msgspec.structs.replace(result, episodes=None, train_seconds=None, biases=[])
-    return Analysis(result, verification, probes, curves, readings)
+    return Analysis(result, verification, probes, curves, readings, lengths)
 
 
 def _as_reason(finding: Finding) -> str:
@@ -235,6 +242,11 @@ def _success(probes: Probes, test: str, trial: Trial | None) -> dict[str, Estima
         ways = {way: trial.exact(way, test) for way in ways}
     found = {way: success(episodes) if (episodes := ways.get(way)) else None for way in DIRECTIONS}
     return found if any(found.values()) else None
+
+
+def _exact_among(probes: Probes) -> int | None:
+    tests = (*probes.get(names.ALL_SEEN, {}).values(), *probes.get(names.ALL_HELD_OUT, {}).values())
+    return min((episodes.choices for episodes in tests), default=None)
 
 
 def _same_message(probes: Probes) -> float | None:

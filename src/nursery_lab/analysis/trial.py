@@ -7,9 +7,10 @@ import numpy as np
 
 from nursery_lab.analysis import judging
 from nursery_lab.analysis.directions import DIRECTIONS
-from nursery_lab.analysis.episodes import Episodes, Probes
+from nursery_lab.analysis.episodes import Episodes, Probes, joined
 from nursery_lab.analysis.judging import Finding, Judgement, Part
 from nursery_lab.analysis.thresholds import Thresholds
+from nursery_lab.core.arrays import Array
 from nursery_lab.core.edits import EditName
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.objects import Catalogue
@@ -31,6 +32,7 @@ class Trial:
     lexicons: by chair.
     training: by direction, the tested pair's last episodes of it; `None` if the run had none.
     phrasebooks: by chair, the lab's own dictionary of each speaker.
+    by_values: a pick earns the share of its values that are right, and `success` holds that.
     """
 
     catalogue: Catalogue
@@ -41,9 +43,21 @@ class Trial:
     limits: dict[str, int]
     training: dict[str, Episodes] | None = None
     phrasebooks: dict[str, Phrasebook] = field(default_factory=dict)
+    by_values: bool = False
 
     def get(self, way: str, scenes: str, edit: EditName | None = None) -> Episodes | None:
         return self.probes.get(names.edited(scenes, edit), {}).get(way)
+
+    def spoken(self, way: str) -> Episodes:
+        """All that a frozen speaker said of seen objects, in the tests `seen` and `survey`."""
+        return joined([some for scenes in (names.SEEN, names.SURVEY) if (some := self.get(way, scenes))])
+
+    def credit(self, episodes: Episodes, places: Array) -> Array:
+        """What each pick would earn if the target were at that place."""
+        if not self.by_values:
+            return np.asarray(episodes.action == places, float)
+        made, meant = (self.catalogue.objects.codes[episodes.objects_at(at)] for at in (episodes.action, places))
+        return np.asarray((made == meant).mean(1) * (episodes.action >= 0))
 
     @property
     def ways(self) -> list[str]:

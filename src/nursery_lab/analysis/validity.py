@@ -142,7 +142,7 @@ def _set_aside(trial: Trial, plain: Episodes, scores: Array, attribute: str) -> 
 
 
 def _features(trial: Trial, episodes: Episodes) -> Array:
-    return trial.catalogue.features_of(trial.catalogue.candidate_codes(episodes.scene)).astype(np.float32)
+    return trial.catalogue.feature_numbers(trial.catalogue.candidate_codes(episodes.scene))
 
 
 def _score(

@@ -29,6 +29,9 @@ class Tokens(Carrier):
 
     Options = TokenOptions
 
+    edits_padding = False
+    """True for a stored run whose edits fell anywhere, even past the end of a short message."""
+
     def __init__(self, options: TokenOptions) -> None:
         self._symbols, self._length = options.symbols, options.length
         self._repeats = min(options.max_repeats or options.length, options.length)
@@ -88,14 +91,18 @@ class Tokens(Carrier):
         if name == "random":
             return Edited(random_messages(self.limits, len(sent), rng).astype(np.int16))
         rows, content = np.arange(len(sent)), sent.copy()
-        position = rng.integers(self._length, size=len(sent), dtype=np.int8)
+        span: int | Array = self._length
+        if self._least < self._length and not self.edits_padding:
+            marks = (sent >= 0).sum(1)
+            span = np.maximum(np.minimum(marks, marks[donor]) if name == "substitute" else marks, 1)
+        position = rng.integers(span, size=len(sent), dtype=np.int8)
         if name == "substitute":
             content[rows, position] = sent[donor, position]
             return Edited(content, {"position": position, "donor": donor})
         if name == "mask":
             content[rows, position] = NOTHING
         else:
-            other = (position + rng.integers(1, self._length, size=len(sent))) % self._length
+            other = (position + rng.integers(1, np.maximum(span, 2), size=len(sent))) % span
             content[rows, position], content[rows, other] = sent[rows, other], sent[rows, position]
         return Edited(content, {"position": position})
 

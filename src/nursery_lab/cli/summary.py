@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nursery_lab.analysis.audit import glossary, term_name
+from nursery_lab.analysis.biases import TOLD_THE_ANSWER
 from nursery_lab.analysis.directions import DIRECTIONS
 from nursery_lab.analysis.result import Result
 from nursery_lab.cli.corpus import dictionary_lines, headline
@@ -45,6 +46,8 @@ def _overview(result: Result) -> Iterator[str]:
         yield "The pair was trained elsewhere, and tested with no isolation. What was held out is the caller's word."
     if result.coupling:
         yield f"Weaker isolation: one host filled both seats, with coupling {result.coupling}."
+    if TOLD_THE_ANSWER in result.biases:
+        yield TOLD_THE_ANSWER
     if result.natural_language:
         yield "The channel carried prose, so nothing here counts as emergent language."
     for seat, reasons in result.refusals.items():
@@ -70,7 +73,7 @@ def _success(result: Result) -> Iterator[str]:
         return
     chance = "" if result.chance is None else f" (chance {result.chance:.2f})"
     tests = {
-        f"Exactly right, {among_all(result.objects or 0)}": ("held_out_exact", "seen_exact"),
+        f"Exactly right, {among_all(result.objects, result.exact_among)}": ("held_out_exact", "seen_exact"),
         f"In the game's scenes{chance}": ("held_out", "seen"),
     }
     tests = {title: pools for title, pools in tests.items() if any(map(result.success.get, pools))}

@@ -23,6 +23,26 @@ class Objects(msgspec.Struct, frozen=True):
     notes: tuple[str, ...] = ()
 
 
+class Index:
+    """Finds objects by their values. Of several with the same, it finds the last."""
+
+    def __init__(self, codes: Array) -> None:
+        keys = _keys(codes)
+        self._numbers = np.argsort(keys, kind="stable")
+        self._keys = keys[self._numbers]
+
+    def numbers(self, codes: Array) -> Array:
+        """(..., attributes) codes to (...) object numbers, or -1 where there is no such object."""
+        keys = _keys(codes)
+        places = self._keys.searchsorted(keys, "right") - 1
+        return np.where(self._keys[places] == keys, self._numbers[places], -1)
+
+
+def _keys(codes: Array) -> Array:
+    """Each row as one string, which can be sorted however many attributes there are."""
+    return np.ascontiguousarray(codes, ">i4").view(f"S{4 * codes.shape[-1]}")[..., 0]
+
+
 def offered_objects(scene: Arrays, objects: int) -> Array:
     """(episodes, candidates) object numbers. A scene that names none offers them all."""
     return scene.get("candidates", np.broadcast_to(np.arange(objects), (len(scene["target"]), objects)))
@@ -57,6 +77,13 @@ class Catalogue(msgspec.Struct, frozen=True):
         """(..., attributes) codes to (..., features) booleans."""
         features: Array = codes[..., self.features[:, 0]] == self.features[:, 1]
         return features
+
+    def feature_numbers(self, codes: Array) -> Array:
+        """(..., attributes) codes to the (..., attributes) features that they are."""
+        table = np.zeros(self.features.max(0) + 1, np.int32)
+        table[tuple(self.features.T)] = np.arange(len(self.features))
+        numbers: Array = table[np.arange(len(table)), codes]
+        return numbers
 
     @property
     def view_size(self) -> int:

@@ -19,10 +19,14 @@ OUTCOME = "Outcome:"
 
 @dataclass(frozen=True)
 class Retelling:
-    """features: a name for each, in the order of the arrays. choosers: the roles that act."""
+    """features: a name for each, in the order of the arrays. choosers: the roles that act.
+
+    answer: the field of an outcome that holds the right choices.
+    """
 
     features: tuple[str, ...]
     choosers: frozenset[str]
+    answer: str | None = None
 
     @classmethod
     def of(cls, setup: Setup, *, private: bool) -> "Retelling":
@@ -30,7 +34,7 @@ class Retelling:
         count = setup.target_shape[-1] if setup.target_shape else 0
         order = seeds.stream(setup.seed, "feature names").permutation(count) if private else range(count)
         choosers = frozenset(step.role for step in setup.script if step.verb == "act")
-        return cls(tuple(f"F{number + 1:02d}" for number in order), choosers)
+        return cls(tuple(f"F{number + 1:02d}" for number in order), choosers, setup.spec.answer)
 
     def turn(self, turn: Turn, episode: int) -> list[str]:
         heard = [f"You received: {said(message.content[episode])}" for message in turn.inbox]
@@ -55,6 +59,8 @@ class Retelling:
     def _told(self, name: str, value: Array, role: str) -> str | None:
         if name == "success":
             return "success" if value.all() else "failure"
+        if name == self.answer and value.ndim:
+            return f"the right choices were {_numbers(value + 1)}"
         if name not in ("target", "action") or value.ndim:
             return f"{name} {_numbers(value)}"
         if role not in self.choosers:  # a place among candidates that it never saw

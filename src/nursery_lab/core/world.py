@@ -27,6 +27,7 @@ class Deal(msgspec.Struct, frozen=True, omit_defaults=True):
     pool: where targets come from, and their distractors unless another field says otherwise.
     even: make each object the target equally often.
     targets: take targets from only this many of the pool's objects: the same ones in every scene of the run.
+    skip: and pass over this many of the pool's objects, before taking those.
     repeats: this many episodes in a row share their candidates, and take turns among them as target.
     vary: the candidates are the target with each value of this attribute, whether or not such objects exist.
     everything: every object is a candidate, up to `MOST_CANDIDATES`.
@@ -42,6 +43,7 @@ class Deal(msgspec.Struct, frozen=True, omit_defaults=True):
     everything: bool = False
     only: str | None = None
     nearest: bool = False
+    skip: int = 0
 
 
 class Contrast(msgspec.Struct, frozen=True, kw_only=True):

@@ -7,8 +7,9 @@ import numpy as np
 
 from nursery_lab.core.arrays import Array, Arrays, narrowed
 from nursery_lab.core.edits import Edited
-from nursery_lab.core.objects import offered_objects
+from nursery_lab.core.objects import Index, offered_objects
 from nursery_lab.core.play import NOTHING
+from nursery_lab.core.world import MOST_CANDIDATES
 from nursery_lab.engine.loop import Played, Room
 from nursery_lab.engine.probes import Probe
 from nursery_lab.metrics.induction import induce
@@ -18,7 +19,7 @@ from nursery_lab.records.entries import Place
 
 
 class Decipherer:
-    """It hears only the test `seen` and the answers to its questions, so no held-out target can shape a dictionary."""
+    """It hears only tests of seen objects, so no held-out target can shape a dictionary."""
 
     def __init__(self, room: Room) -> None:
         world, limits = room.world.tested, room.gateway.limits
@@ -34,9 +35,10 @@ class Decipherer:
         self._committed = False
 
     def hear(self, test: Probe, played: Sequence[Played]) -> None:
-        for one in played if test.name == names.SEEN or test.scenes == names.QUESTIONS else ():
+        listens = test.name in (names.SEEN, names.SURVEY)
+        for one in played if listens or test.scenes == names.QUESTIONS else ():
             speaker, meanings = one.lane.cast[self._sender], self._at(one.scene, one.scene["target"])
-            if test.name == names.SEEN:
+            if listens:
                 self._corpora[speaker].append((meanings, one.moves[self._telling][:, : self._room].astype(np.int64)))
             else:
                 pick = one.moves[self._acts[0]] if len(self._acts) == 1 else one.outcome["pick"]
@@ -74,6 +76,8 @@ class Decipherer:
     def _swap(self, speaker: str, scene: Arrays, rng: np.random.Generator, sent: Array) -> Edited:
         """Each target becomes a candidate that differs from it in one attribute: any attribute, then any value."""
         meanings, offered = self._at(scene, scene["target"]), offered_objects(scene, len(self._codes))
+        if offered.shape[1] > MOST_CANDIDATES:
+            offered = self._neighbours(scene["target"])
         rows, differs = np.arange(len(sent)), self._codes[offered] != meanings[:, None]
         near, attributes = differs.sum(2) == 1, differs.argmax(2)
         draws = np.take_along_axis(
@@ -86,6 +90,15 @@ class Decipherer:
         said = sent[:, : self._room].astype(np.int64)
         swapped = self._books[speaker].swap(said, meanings, attribute, self._codes[hybrid, attribute])
         return Edited(_like(sent, swapped), {"attribute": narrowed(attribute), "hybrid": narrowed(hybrid)})
+
+    def _neighbours(self, targets: Array) -> Array:
+        """(episodes, values): each target with one value in place of its own; or itself, if no object is that."""
+        index, blocks = Index(self._codes), []
+        for attribute, size in enumerate(self._codes.max(0) + 1):
+            changed = self._codes[targets, None].repeat(size, axis=1)
+            changed[:, :, attribute] = np.arange(size)
+            blocks.append(index.numbers(changed))
+        return np.where((found := np.hstack(blocks)) < 0, targets[:, None], found)
 
 
 def _like(sent: Array, marks: Array) -> Array:

@@ -150,7 +150,8 @@ def _probe(room: Room, schedule: Schedule, trained: Snapshots, left: Arrays, wat
     reader = Decipherer(room) if any(test.by_dictionary for _, test, _ in probes) else None
     for done, (name, test, ages) in enumerate(probes):
         fewest = QUESTION_ROUNDS if test.scenes == names.QUESTIONS else 1
-        for portion, episodes in enumerate(schedule.portions(test.episodes, test.deal, fewest)):
+        portions = schedule.portions(test.episodes, test.deal, fewest)
+        for portion, episodes in enumerate(portions):
             rules.apply()
             if pause := watch(Progress("testing", done, len(probes))) or rules.pause:
                 _pause(room, number, pause)
@@ -162,8 +163,8 @@ def _probe(room: Room, schedule: Schedule, trained: Snapshots, left: Arrays, wat
                 lanes = [lane for lane in lanes if reader.knows(lane.cast[room.world.tested.talk.sender])]
             if lanes:
                 room.gateway.clear()
-                scenes = (f"probe {test.scenes}", portion)
-                round_ = Round(number, lanes, scenes, name, test.deal, test.edit or schedule.control, rewrite)
+                scenes, deal = (f"probe {test.scenes}", portion), test.deal_of(sum(portions[:portion]), episodes)
+                round_ = Round(number, lanes, scenes, name, deal, test.edit or schedule.control, rewrite)
                 played = play_round(room, round_, {lane.index: {} if test.untrained else left for lane in lanes})
                 if reader:
                     reader.hear(test, played)

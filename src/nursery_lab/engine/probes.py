@@ -17,6 +17,8 @@ from nursery_lab.records import probes as names
 QUESTION_ROUNDS = 4
 
 _RECURRENCES = 5
+_USUAL_SAMPLE = 400  # objects, in the test `seen` at its default size
+_OBJECTS_A_VALUE = 20
 _COSTLY_VIEW = 6000  # numbers in one episode, beyond which the lesser tests among all objects are halved
 _ENOUGH = 500
 _WIDEST_VIEW = 2**17  # numbers in one episode, beyond which showing every image at once would outlast the training
@@ -44,6 +46,11 @@ class Probe:
     def by_dictionary(self) -> bool:
         return self.edit is not None and self.edit.name in BY_DICTIONARY
 
+    def deal_of(self, start: int, episodes: int) -> Deal:
+        """For one round of it. Each round of a survey goes on to other objects."""
+        surveys = self.scenes == names.SURVEY
+        return msgspec.structs.replace(self.deal, skip=start, targets=episodes) if surveys else self.deal
+
 
 def plan_probes(world: World, schedule: Schedule, offered: Collection[EditName]) -> list[Probe]:
     """Raises `BadInput` if the schedule names a probe that this world and channel do not have."""
@@ -52,7 +59,8 @@ def plan_probes(world: World, schedule: Schedule, offered: Collection[EditName])
     if len(talk) != 1 or talk != world.talk.steps:  # the lab cannot take a speaker's part in a dialogue
         offered = set(offered) - set(BY_DICTIONARY)
     if world.catalogue is not None and options.test_episodes:
-        probes = [p for p in _every(world.catalogue, options.test_episodes) if not p.edit or p.edit.name in offered]
+        every = _every(world.catalogue, options.test_episodes, schedule.lengths_vary)
+        probes = [p for p in every if not p.edit or p.edit.name in offered]
     if schedule.plain_tests and options.test_episodes:
         controls: tuple[EditName, ...] = ("mute", "shuffle") if any(step.sends for step in world.script) else ()
         probes = list(_edited(names.SEEN, Deal(), options.test_episodes, None, *controls))
@@ -76,17 +84,26 @@ def plan_probes(world: World, schedule: Schedule, offered: Collection[EditName])
 
 def _as_first_released(probes: list[Probe]) -> list[Probe]:
     """The tests of a stored run whose manifest lists none, so that it can be resumed and replayed."""
-    later = (names.UNTRAINED, names.ALL_OWN_SPEAKER, names.ALL_ANY, names.edited(names.ALL_SEEN, "shuffle"))
+    later = (
+        names.UNTRAINED,
+        names.SURVEY,
+        names.ALL_OWN_SPEAKER,
+        names.ALL_ANY,
+        names.edited(names.ALL_SEEN, "shuffle"),
+    )
     kept = (probe for probe in probes if probe.name not in later and not probe.by_dictionary)
     return [replace(probe, deal=msgspec.structs.replace(probe.deal, nearest=False)) for probe in kept]
 
 
-def _every(catalogue: Catalogue, episodes: int) -> Iterator[Probe]:
+def _every(catalogue: Catalogue, episodes: int, lengths_vary: bool) -> Iterator[Probe]:
     half = -(-episodes // 2)
     # In a large world a sample of objects is tested, so that each recurs: a code for whole objects shows only then.
     even = partial(Deal, even=True, targets=max(episodes // _RECURRENCES, 2))
     exact = partial(even, everything=True, nearest=len(catalogue.held_out) > MOST_CANDIDATES)
     yield from _edited(names.SEEN, even(), episodes, None, "mute", "constant", "random", "shuffle", *OF_A_FORM)
+    surveyed = min(_to_survey(catalogue, lengths_vary), _RECURRENCES * episodes)
+    if surveyed > max(episodes // _RECURRENCES, _USUAL_SAMPLE):
+        yield Probe(names.SURVEY, Deal(even=True, targets=surveyed), surveyed)
     yield Probe(names.OWN_SPEAKER, even(), episodes, own_speaker=True)
     group = names.SAME_SCENE_EPISODES
     for edit in (None, Edit("shuffle", within=group)):
@@ -101,7 +118,8 @@ def _every(catalogue: Catalogue, episodes: int) -> Iterator[Probe]:
         yield Probe(names.ALL_SEEN, exact(), half)
         yield from _edited(names.ALL_SEEN, exact(), few, "shuffle")
         yield Probe(names.ALL_OWN_SPEAKER, exact(), few, own_speaker=True)
-        yield from _edited(names.QUESTIONS, exact(), QUESTION_ROUNDS * few, "compose")
+        if len(catalogue.objects.attributes) > 1 or catalogue.held_out.any():  # or the dictionary is never spoken
+            yield from _edited(names.QUESTIONS, exact(), QUESTION_ROUNDS * few, "compose")
         yield from _edited(names.ALL_ANY, exact(pool="any"), episodes, "substitute")
     if wide and len(catalogue.objects.attributes) > 1:
         yield from _edited(names.ALL_ANY, exact(pool="any"), some, None, "swap")
@@ -110,6 +128,12 @@ def _every(catalogue: Catalogue, episodes: int) -> Iterator[Probe]:
     if catalogue.held_out.any() and wide:
         yield from _edited(names.ALL_HELD_OUT, exact(pool="held_out"), half, None, "compose")
     yield Probe(names.SEEN, even(), episodes, untrained=True)
+
+
+def _to_survey(catalogue: Catalogue, lengths_vary: bool) -> int:
+    """A dictionary needs several objects with each value. Length by frequency needs the few commonest, and so all."""
+    seen, sizes = int((~catalogue.held_out).sum()), [len(one.values) for one in catalogue.objects.attributes]
+    return seen if lengths_vary else min(seen, _OBJECTS_A_VALUE * max(sizes)) if len(sizes) > 1 else 0
 
 
 def _edited(scenes: str, deal: Deal, episodes: int, *edits: EditName | None) -> Iterator[Probe]:

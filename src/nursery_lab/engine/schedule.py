@@ -60,6 +60,9 @@ class Schedule:
     plain_tests = False
     """Whether the world has a `success` but no catalogue, and leaves the judging of it to the lab."""
 
+    lengths_vary = False
+    """Whether a message on the main channel may stop short."""
+
     def __init__(self, options: ScheduleOptions, world: World) -> None:
         self.options = options
         self._casts, self._test_casts = _casts(world, options), _casts(world.tested, options)
@@ -80,6 +83,7 @@ class Schedule:
         self._everything_bytes = 0
         if catalogue := world.tested.catalogue:
             self._everything_bytes = 4 * min(len(catalogue.held_out), MOST_CANDIDATES) * catalogue.view_size
+        self._shows_candidates = len(world.tested.shapes) > 1
         if self.lane_episodes * self._episode_bytes > MOST_BYTES // 2:
             raise BadInput(
                 f"schedule.batch is {options.batch}, which makes one turn larger than {MOST_BYTES // 2**21} MB. "
@@ -88,7 +92,8 @@ class Schedule:
 
     def portions(self, episodes: int, deal: Deal, fewest: int = 1) -> list[int]:
         """A test's episodes, split into rounds that each fit easily in a frame."""
-        size = max(self._episode_bytes, self._everything_bytes * deal.everything, 1)
+        wide = deal.everything and (self._shows_candidates or not self.lists_its_probes)
+        size = max(self._episode_bytes, self._everything_bytes * wide, 1)
         most = max(min(_TEST_TURN_BYTES // size, self.options.test_batch or episodes) // deal.repeats, 1) * deal.repeats
         count = max(-(-episodes // most), fewest)  # as even as can be, since a lone episode has none to borrow from
         each = -(-episodes // (count * deal.repeats)) * deal.repeats

@@ -7,12 +7,12 @@ import polars as pl
 
 from nursery_lab.analysis.codes import usual_forms, usual_messages
 from nursery_lab.analysis.directions import speaker_of
-from nursery_lab.analysis.episodes import Episodes, played, read_probes
+from nursery_lab.analysis.episodes import Episodes, joined, played, read_probes
 from nursery_lab.analysis.families import medium_in
 from nursery_lab.analysis.spelling import spellers
-from nursery_lab.core.arrays import Array
 from nursery_lab.core.marks import mark_name
-from nursery_lab.core.objects import Catalogue
+from nursery_lab.core.objects import Catalogue, Index
+from nursery_lab.core.world import MOST_CANDIDATES
 from nursery_lab.export.messages import marks_type
 from nursery_lab.export.objects import catalogue_for, in_words, or_null, word_columns
 from nursery_lab.export.places import PLACE, for_each_episode, place
@@ -44,7 +44,7 @@ def episodes(record: Record, phases: Sequence[Phase]) -> Table:
     }
 
     def cells(lane: _Lane) -> int:
-        return len(lane[1]) * (len(columns) + lane[1].choices)
+        return len(lane[1]) * (len(columns) + lane[1].choices * _lists_candidates(lane[1]))
 
     def parts() -> Iterator[pl.DataFrame]:
         lanes = (lane for phase in phases for lane in played(record, phase))
@@ -56,14 +56,14 @@ def episodes(record: Record, phases: Sequence[Phase]) -> Table:
 
 def _frame(lanes: Sequence[_Lane], catalogue: Catalogue) -> pl.DataFrame:
     """The lanes belong to one probe, or to training."""
-    scene = {name: np.concatenate([some.scene[name] for _, some in lanes]) for name in lanes[0][1].scene}
-    target, pick = scene["target"], np.concatenate([some.action for _, some in lanes])
-    rows, candidates = np.arange(len(target)), scene["candidates"].astype(np.int32)
+    every = joined([some for _, some in lanes])
+    scene, target, pick = every.scene, every.target, every.action
+    rows, candidates = np.arange(len(target)), scene["candidates"]
     target_codes, pick_codes = (catalogue.objects.codes[candidates[rows, at]].astype(np.int32) for at in (target, pick))
     varied: dict[str, pl.Series | None] = {"varied": None, "varied_values": None}
     if "vary" in scene:
         codes = catalogue.candidate_codes(scene)
-        candidates, pick_codes = _numbers(catalogue, codes), codes[rows, pick].astype(np.int32)
+        candidates, pick_codes = Index(catalogue.objects.codes).numbers(codes), codes[rows, pick].astype(np.int32)
         attribute = catalogue.objects.attributes[scene["vary"][0]]
         values = pl.Series(attribute.values).gather(scene["values"].ravel()).reshape(scene["values"].shape)
         varied = {"varied": pl.Series([attribute.name] * len(rows)), "varied_values": values}
@@ -71,10 +71,10 @@ def _frame(lanes: Sequence[_Lane], catalogue: Catalogue) -> pl.DataFrame:
     roles = dict(zip(("sender", "receiver"), lanes[0][0].talk.roles, strict=True))
     casts = [place(lane.head) | {column: lane.cast[role] for column, role in roles.items()} for lane, _ in lanes]
     return for_each_episode(casts, [len(some) for _, some in lanes]).with_columns(
-        success=pl.Series(np.concatenate([some.success for _, some in lanes])),
+        success=pl.Series(every.success),
         target_object=pl.Series(candidates[rows, target]),
         pick_object=or_null(np.where(pick < 0, -1, candidates[rows, pick])),
-        candidates=pl.Series(candidates),
+        candidates=pl.Series(candidates.astype(np.int32)) if _lists_candidates(every) else None,
         target_place=pl.Series(target),
         pick_place=or_null(pick),
         **in_words("target", catalogue, target_codes),
@@ -83,13 +83,8 @@ def _frame(lanes: Sequence[_Lane], catalogue: Catalogue) -> pl.DataFrame:
     )
 
 
-def _numbers(catalogue: Catalogue, codes: Array) -> Array:
-    """(episodes, candidates, attributes) codes to object numbers, or -1 where the catalogue has no such object."""
-    known = catalogue.objects.codes
-    kinds = np.unique(np.concatenate([known, codes.reshape(-1, known.shape[1])]), axis=0, return_inverse=True)[1]
-    number = np.full(kinds.max() + 1, -1, np.int32)
-    number[kinds[: len(known)]] = np.arange(len(known))
-    return number[kinds[len(known) :]].reshape(codes.shape[:2])
+def _lists_candidates(some: Episodes) -> bool:
+    return not some.offers_all or some.choices <= MOST_CANDIDATES
 
 
 def code(record: Record) -> Table:

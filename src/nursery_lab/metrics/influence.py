@@ -3,10 +3,11 @@
 import numpy as np
 
 from nursery_lab.core.arrays import Array
-from nursery_lab.metrics.information import n_log_n
+from nursery_lab.metrics.information import labels, n_log_n, tally
 from nursery_lab.metrics.score import PERMUTATIONS, Score, permutation_null
 
 _MOST_TRIALS = 2_000_000
+_NO_SCENE = Score(None, "no scene was tried with two messages")
 
 
 def causal_influence(counts: Array, *, permutations: int = PERMUTATIONS, seed: int = 0) -> Score:
@@ -23,24 +24,49 @@ def causal_influence(counts: Array, *, permutations: int = PERMUTATIONS, seed: i
         raise ValueError("counts must be (scenes, messages, actions) numbers, finite and not negative")
     counts = counts[counts.any(axis=2).sum(axis=1) > 1]
     if not len(counts):
-        return Score(None, "no scene was tried with two messages")
+        return _NO_SCENE
     value = _mean_information(counts)
     if counts.dtype.kind == "f" or not permutations:
         return Score(value)
-    if counts.sum(axis=2).max() == 1:
-        return Score(value, note="no null: each message was tried once in a scene, so shuffling changes nothing")
     if counts.sum() > _MOST_TRIALS:
         return Score(value, note=f"no null: there are over {_MOST_TRIALS:,} trials")
-
     cell = np.repeat(np.arange(counts.size), counts.ravel().astype(np.int64))
-    scene, action = cell // counts[0].size, cell % counts.shape[2]
+    return influence_in_trials(*np.unravel_index(cell, counts.shape), permutations=permutations, seed=seed)
+
+
+def influence_in_trials(
+    scene: Array, message: Array, action: Array, *, permutations: int = PERMUTATIONS, seed: int = 0
+) -> Score:
+    """The same from three (trials,) arrays of numbers from 0, whose table of counts may be too large to hold."""
+    tried = labels(np.column_stack([scene, message]))
+    varied = np.bincount(scene[np.unique(tried, return_index=True)[1]]) > 1
+    order = np.lexsort([action, tried])
+    scene, tried, action = (one[order[varied[scene[order]]]] for one in (scene, tried, action))
+    if not len(scene):
+        return _NO_SCENE
+    trials, actions = np.bincount(scene), int(action.max()) + 1
+    of_tried = np.zeros(tried.max() + 1, np.int64)
+    of_tried[tried] = trials[scene]
+
+    def term(groups: Array, sizes: Array, taken: Array) -> float:
+        """The mean over scenes of the sum of p log p, for each pairing of a group with an action."""
+        cells, counts = tally(groups * actions + taken)
+        return float(n_log_n(counts / sizes[cells // actions]).sum() / varied.sum())
+
+    margins = term(tried, of_tried, 0 * action) + term(scene, trials, action)
+
+    def information(taken: Array) -> float:
+        return max(0.0, round(term(tried, of_tried, taken) - margins, 12))
+
+    value = information(action)
+    if np.bincount(tried).max() == 1:
+        return Score(value, note="no null: each message was tried once in a scene, so shuffling changes nothing")
 
     def shuffled(rng: np.random.Generator) -> float:
-        moved = action[np.argsort(scene + rng.random(len(cell)) / 2)]
-        return _mean_information(np.bincount(cell - action + moved, minlength=counts.size).reshape(counts.shape))
+        return information(action[np.argsort(scene + rng.random(len(scene)) / 2)])
 
-    steps = 8 * len(cell) + counts.size
-    return Score(value, null=permutation_null(value, shuffled, permutations=permutations, seed=seed, steps=steps))
+    null = permutation_null(value, shuffled, permutations=permutations, seed=seed, steps=16 * len(scene))
+    return Score(value, null=null)
 
 
 def _mean_information(counts: Array) -> float:

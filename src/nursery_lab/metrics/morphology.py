@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from nursery_lab.core.arrays import Array
 from nursery_lab.metrics.associations import LEAST_SHARE, Rows, Runs, Tally
 from nursery_lab.metrics.dictionary import Dictionary, Form, Meaning, Morpheme
-from nursery_lab.metrics.slots import slot_words
+from nursery_lab.metrics.slots import slot_words, whole_names
 from nursery_lab.metrics.word_edges import whole_words, without_frame
 
 _MOST_ROUNDS = 3
@@ -36,7 +36,7 @@ _Test = Callable[[Tally, int], Array]
 
 def find_morphemes(rows: Rows, attributes: list[int]) -> Dictionary:
     """The dictionary of `rows`, for those `attributes`."""
-    if words := slot_words(rows, attributes):
+    if words := slot_words(rows, attributes) or whole_names(rows, attributes):
         return _Search(rows, attributes, words).dictionary()
     search = _Search(without_frame(rows), attributes)
     for _ in range(_MOST_ROUNDS):
@@ -218,9 +218,11 @@ class _Search:
 
     def _is_a_fragment(self, form: Form, meaning: Meaning) -> bool:
         """What a slip leaves of a word still goes with the word's meaning."""
+        values = set(meaning)
         return any(
-            len(one.form) > len(form) and _within(form, one.form) and not set(meaning).isdisjoint(one.meaning)
+            len(one.form) > len(form) and _within(form, one.form)
             for one in self.morphemes
+            if not values.isdisjoint(one.meaning)
         )
 
     def _so_far(self) -> Dictionary:

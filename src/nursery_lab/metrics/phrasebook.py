@@ -193,6 +193,8 @@ class Questioner:
             count, _, hits = self._tallies[pair]
             guessed = np.array([any(part >= len(induced) for part in word.parts) for word in rivals])
             doubtful = guessed & ((count < _PRIOR_ANSWERS) | (hits < _UNDERSTOOD * count))
+            # With many values each gets few questions, and a rival may lead by the luck of the words beside it.
+            doubtful[1:] |= hits[1:] < count[1:] * (hits[0] + 0.5) / (count[0] + 1) / 2
             best = int(np.where(doubtful, -np.inf, self._worth(pair)).argmax())
             word = rivals[best]
             if guessed[best]:
@@ -235,11 +237,12 @@ def _patterns(deciphered: Deciphered, meanings: Array, messages: Array) -> dict[
 def _guesses(pair: _Value, meanings: Array, messages: Array) -> list[tuple[Morpheme, float]]:
     """The marks that most favour a value, each with its mean position."""
     holds, found = meanings[:, pair[0]] == pair[1], []
-    for mark, _ in Counter(messages[holds].ravel().tolist()).most_common(4 * _GUESSES):
-        where = messages == mark
-        used = where.any(1)
-        support, precision = int(used[holds].sum()), float(holds[used].mean())
-        if mark != NOTHING and support >= _LEAST_SUPPORT and precision > 1.5 * holds.mean():
-            rank = float(np.nonzero(where[holds])[1].mean())
+    own = messages[holds]
+    for mark, _ in Counter(own.ravel().tolist()).most_common(4 * _GUESSES):
+        where = own == mark
+        if mark == NOTHING or (support := int(where.any(1).sum())) < _LEAST_SUPPORT:
+            continue
+        if (precision := float(holds[(messages == mark).any(1)].mean())) > 1.5 * holds.mean():
+            rank = float(np.nonzero(where)[1].mean())
             found.append((Morpheme((mark,), (pair,), None, support, precision), rank))
     return sorted(found, key=lambda one: -one[0].precision * one[0].support)[:_GUESSES]

@@ -1,4 +1,4 @@
-"""Words of a code in two marks. Every short run then stands everywhere, so only its place tells what it says."""
+"""Words that are known by their place, where a search among short runs of marks would fail or take long."""
 
 import math
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from nursery_lab.metrics.associations import LEAST_SHARE, Rows
 from nursery_lab.metrics.dictionary import Morpheme
 
 _WIDEST = 8
+_MANY_NAMES = 100
 _LEAST_PURITY = 0.7
 
 
@@ -21,7 +22,8 @@ class _Slot(NamedTuple):
 
 
 def slot_words(rows: Rows, attributes: list[int]) -> list[Morpheme]:
-    """The words of each attribute that has some neighbouring places to itself. None, unless there are two marks."""
+    """The words of each attribute that has some neighbouring places to itself. None, unless there are two marks:
+    every short run then stands everywhere, so only its place tells what it says."""
     if np.unique(rows.messages).tolist() != [0, 1]:
         return []
     length = rows.messages.shape[1]
@@ -30,6 +32,21 @@ def slot_words(rows: Rows, attributes: list[int]) -> list[Morpheme]:
     found = [slot for slot in best if slot.words]
     places = [place for slot in found for place in slot.places]
     return [word for slot in found for word in slot.words] if len(places) == len(set(places)) else []
+
+
+def whole_names(rows: Rows, attributes: list[int]) -> list[Morpheme]:
+    """Where one attribute has many values, and each has its long message: those messages. Otherwise none."""
+    if not rows.repeats_count or len(attributes) != 1 or rows.messages.shape[1] <= _WIDEST:
+        return []
+    values = rows.meanings[:, attributes[0]]
+    habits = (rows.counts > 1) & (rows.counts >= _LEAST_PURITY * np.bincount(values, rows.counts)[values])
+    habits &= (rows.messages[:, 0] >= 0) & (np.diff((rows.messages >= 0).astype(int)) <= 0).all(1)  # with no gap
+    if habits.sum() < _MANY_NAMES or rows.counts[habits].sum() < _LEAST_PURITY * rows.counts.sum():
+        return []
+    return [
+        Morpheme(tuple(marks[marks >= 0].tolist()), ((attributes[0], value),), 0, 0, 1.0)
+        for value, marks in zip(values[habits].tolist(), rows.messages[habits], strict=True)
+    ]
 
 
 def _slot(rows: Rows, attribute: int, places: range) -> _Slot:

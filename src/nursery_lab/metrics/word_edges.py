@@ -2,6 +2,8 @@
 
 import dataclasses
 import math
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -102,6 +104,7 @@ def whole_words(rows: Rows, morphemes: list[Morpheme], uses: list[Uses], free: A
     for morpheme, (used, starts) in zip(morphemes, uses, strict=True):
         owner = meanings.setdefault(morpheme.meaning, len(meanings))
         owners[used[:, None], starts[:, None] + np.arange(len(morpheme.form))] = owner
+    having = cache(lambda mark: (loose == mark).any(axis=1))
     in_words = {mark for morpheme in morphemes for mark in morpheme.form}
 
     offers = []
@@ -114,7 +117,7 @@ def whole_words(rows: Rows, morphemes: list[Morpheme], uses: list[Uses], free: A
             edges.append(_Edge(bool(left), (once, columns), beside, []))
         if weights[(edges[0].beside >= 0) | (edges[1].beside >= 0)].sum() < _MOSTLY:
             continue
-        edges = [edge._replace(marks=_belonging(rows, morpheme, edge, loose, in_words)) for edge in edges]
+        edges = [edge._replace(marks=_belonging(rows, morpheme, edge, loose, having, in_words)) for edge in edges]
         habits = (rows.counts[once] > 2) & (rows.weights[once] > 0.5)  # a form that these say once needs no repeating
         for sides in (edges[:1], edges[1:], edges):
             longer = np.any([np.isin(edge.beside, edge.marks) for edge in sides], axis=0)
@@ -136,12 +139,14 @@ def whole_words(rows: Rows, morphemes: list[Morpheme], uses: list[Uses], free: A
     return [one for index, stem in enumerate(morphemes) for one in grown.get(index, [stem])]
 
 
-def _belonging(rows: Rows, morpheme: Morpheme, edge: _Edge, loose: Array, in_words: set[int]) -> list[int]:
+def _belonging(
+    rows: Rows, morpheme: Morpheme, edge: _Edge, loose: Array, having: Callable[[int], Array], in_words: set[int]
+) -> list[int]:
     """Filler is as loose in the rows of other meanings. A mark that other words hold too must nearly always come."""
     used, others, marks = edge.cells[0], ~rows.holding(morpheme.meaning), []
     shares = np.bincount(edge.beside + 1, rows.weights[used])[1:] / rows.weights[used].sum()
     for mark in np.flatnonzero(shares >= _LEAST_BRANCH).tolist():
-        elsewhere = np.average((loose[others] == mark).any(axis=1), weights=rows.weights[others])
+        elsewhere = np.average(having(mark)[others], weights=rows.weights[others])
         its_own = elsewhere < (0.8 if shares[mark] >= _MOSTLY else 0.5) * shares[mark]
         if rows.counts[used[edge.beside == mark]].sum() > 1 and (its_own or (mark in in_words and shares[mark] >= 0.8)):
             marks.append(mark)

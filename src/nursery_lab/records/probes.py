@@ -3,6 +3,8 @@
 from nursery_lab.core.edits import EditName
 
 SEEN = "seen"
+SURVEY = "survey"
+"""As `seen`, with many more objects, each the target once."""
 HELD_OUT = "held_out"
 OWN_SPEAKER = "own_speaker"
 """Each seat listens to itself."""

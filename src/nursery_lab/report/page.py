@@ -57,6 +57,7 @@ def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
         "probes": analysis.probes,
         "neighbours": neighbours(record.catalogue, analysis.probes),
         "curves": analysis.curves,
+        "lengths": {way: some for way, some in analysis.lengths.items() if some.counts.any() and some.counts[1:].size},
         "lexicons": lexicons,
         "comparisons": side_by_side(lexicons, record.catalogue, result.forks or [], medium_in(record)),
         "heat_maps": heat_maps(record, analysis.probes),

@@ -11,6 +11,7 @@ from nursery_lab.analysis.episodes import Episodes, Probes, played
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.marks import mark_name
 from nursery_lab.core.objects import Catalogue
+from nursery_lab.core.play import NOTHING
 from nursery_lab.core.text import as_text
 from nursery_lab.records import probes as names
 from nursery_lab.records.entries import Body
@@ -82,4 +83,6 @@ def _pick(way: str, episodes: Episodes, catalogue: Catalogue) -> Iterator[Sample
 def _written(messages: Array, row: int) -> str:
     if messages.dtype == np.uint8 and messages.ndim == 2:
         return " ".join(as_text(messages[row]).replace("\0", " ").split()) or "(nothing)"
-    return " ".join(map(mark_name, messages[row].tolist())) if are_marks(messages) else "(not marks)"
+    if not are_marks(messages):
+        return "(not marks)"
+    return " ".join(map(mark_name, messages[row].tolist())).rstrip(" " + mark_name(NOTHING)) or "(nothing)"

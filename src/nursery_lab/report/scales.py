@@ -30,7 +30,7 @@ def ticks(end: int) -> list[int]:
     return list(range(0, end + 1, step))
 
 
-def polyline(rounds: Sequence[int], values: Sequence[float], low: float = 0, high: float = 1) -> str:
+def polyline(rounds: Sequence[float], values: Sequence[float], low: float = 0, high: float = 1) -> str:
     """Points in a box of 100 by 100, with the last round at its right, `low` at its foot and `high` at its top."""
     shares = [(value - low) / (high - low) for value in values]
     points = [f"{100 * at / rounds[-1]:.1f},{100 * (1 - share):.1f}" for at, share in zip(rounds, shares, strict=True)]

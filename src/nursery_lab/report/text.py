@@ -3,7 +3,6 @@
 import re
 
 from nursery_lab.analysis.directions import listener_of, speaker_of
-from nursery_lab.core.world import MOST_CANDIDATES
 
 _LABEL = 32
 _PARAGRAPH = 1200
@@ -47,8 +46,8 @@ def opening(phrase: str) -> str:
     return phrase[:1].upper() + phrase[1:]
 
 
-def among_all(objects: int) -> str:
+def among_all(objects: int | None, offered: int | None) -> str:
     """What an exact figure was measured among."""
-    if objects <= MOST_CANDIDATES:
-        return f"among all {objects:,} objects"
-    return f"among {MOST_CANDIDATES:,} of {objects:,} objects, the nearest included"
+    if offered == objects:
+        return f"among all {count(objects)} objects"
+    return f"among {count(offered)} of {count(objects)} objects, the nearest included"

@@ -64,7 +64,7 @@ def _build(options: ExperimentOptions, files: Files, tests: Mapping[str, Any]) -
     model_seats = find_model_seats(loads_for(first, chairs_of(world), game, files), files)
     usual = {key: value for one in model_seats.values() for key, value in one.learner.schedule.items()}
     schedule = Schedule(parse(ScheduleOptions, {**usual, **tests, **options.schedule}, "schedule"), world)
-    tested = world.tested
+    tested, schedule.lengths_vary = world.tested, "min_length" in carriers[main].limits
     if not (tested.catalogue or world.judges_itself):
         schedule.plain_tests = has_success(tested, carriers)
     limits = {name: carrier.limits for name, carrier in carriers.items()}

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from nursery_lab.carriers.tokens import Tokens
 from nursery_lab.core import frames, kinds, live
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import File
@@ -47,7 +48,13 @@ def stored_experiment(record: Record) -> Experiment:
             raise BadInput(f"{key} names the file {name}, which the folder does not hold.")
         return File(Path(name).name, stored_file(record, key))
 
-    experiment = build_experiment(record.manifest.experiment, open_blob)
+    values = record.manifest.experiment
+    if values["world"].get("kind") == "reconstruction":  # a run that does not state this showed them all
+        values = values | {"world": {"show_values": True} | values["world"]}
+    experiment = build_experiment(values, open_blob)
+    for carrier in experiment.carriers.values():
+        if isinstance(carrier, Tokens):
+            carrier.edits_padding = record.manifest.probes is None
     experiment.schedule.lists_its_probes = record.manifest.probes is not None
     experiment.schedule.plain_tests &= any(name.partition(".")[0] == SEEN for name in record.manifest.probes or ())
     asked = (record.first(ledger_of(seat), kind="requests", phase="probes") for seat in experiment.model_seats)

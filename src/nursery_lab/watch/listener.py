@@ -178,7 +178,7 @@ def _predicted(listener: Listener, message: Array, codes: Array) -> Array | None
         lexicon, message = trial.lexicons["b"], trial.probes["typed"]["a_to_b"].delivered
     if (predictor := from_lexicon(lexicon, catalogue)) is None:
         return None
-    shares: Array = probabilities(predictor.scores(message, catalogue.features_of(codes)[None]))[0]
+    shares: Array = probabilities(predictor.scores(message, catalogue.feature_numbers(codes)[None]))[0]
     return shares
 
 

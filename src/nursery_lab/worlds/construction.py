@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from nursery_lab.core.arrays import Array, Arrays, narrowed
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.objects import Catalogue
-from nursery_lab.core.play import NOTHING, Step
+from nursery_lab.core.objects import Catalogue, Index
+from nursery_lab.core.play import Step
 from nursery_lab.core.spec import Spec
 from nursery_lab.core.world import MOST_CANDIDATES, Deal, World
 from nursery_lab.worlds.dealing import zipf
@@ -18,6 +18,7 @@ from nursery_lab.worlds.pool import ObjectPool
 
 Credit = Literal["parts", "whole"]
 ANSWER = "answer"
+_VALUES_NOT_SHOWN = 512  # showing them takes the square of their number, in each episode
 
 
 class ConstructionWorld(World):
@@ -27,20 +28,27 @@ class ConstructionWorld(World):
     catalogue: Catalogue
 
     def set_up(
-        self, stock: ObjectPool, credit: Credit, outcome: Sequence[str], skew: float = 0.0, *, show_values: bool = True
+        self,
+        stock: ObjectPool,
+        credit: Credit,
+        outcome: Sequence[str],
+        skew: float = 0.0,
+        show_values: bool | None = None,
     ) -> None:
-        """show_values: up to `MOST_CANDIDATES` objects, each `act` step shows its choices, as `values_<n>`."""
+        """show_values: each `act` step shows its choices, as `values_<n>`. By default, only a small world does."""
         self.stock, self.catalogue, self._credit = stock, stock.catalogue, credit
         objects, features = self.catalogue.objects, self.catalogue.features
-        self._keys, self._numbers = np.unique(_keys(objects.codes), return_index=True)
-        if len(self._keys) < len(objects.codes):
+        self._index = Index(objects.codes)
+        if (self._index.numbers(objects.codes) != np.arange(len(objects.codes))).any():
             raise BadInput("Objects to be made from their attributes must differ in them. Give each its own labels.")
         self._sizes = sizes = [len(attribute.values) for attribute in objects.attributes]
         self._features = np.split(np.lexsort(features.T[::-1]), np.cumsum(sizes)[:-1])  # by attribute, then value
+        if show_values is None:
+            show_values = len(objects.codes) <= MOST_CANDIDATES and len(features) < _VALUES_NOT_SHOWN
         self._values = {
             f"values_{n + 1}": own[:, None] == np.arange(len(features))
             for n, own in enumerate(self._features)
-            if show_values and len(objects.codes) <= MOST_CANDIDATES
+            if show_values
         }
         self._as_bits = not self._values and self.catalogue.lens is None
         self._frequencies = zipf(stock.orders["seen"], skew) if skew else None
@@ -98,21 +106,11 @@ class ConstructionWorld(World):
 
     def settle(self, scene: Arrays) -> Arrays:
         made = np.stack([scene[f"made_{part}"] for part in range(len(self._sizes))], axis=1)
-        if "vary" in scene:
-            pick = made[np.arange(len(made)), scene["vary"]]
-        else:
-            keys = _keys(made)
-            places = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
-            pick = np.where(self._keys[places] == keys, self._numbers[places], NOTHING)
+        pick = made[np.arange(len(made)), scene["vary"]] if "vary" in scene else self._index.numbers(made)
         success, right = pick == scene["target"], self.catalogue.objects.codes[goal_of(scene)]
         reward = success if self._credit == "whole" else (made == right).mean(1)
         fields = {"success": success, "pick": narrowed(pick), "reward": reward.astype(np.float32)}
         return fields | {ANSWER: right.astype(np.int16)} if ANSWER in self.told["receiver"] else fields
-
-
-def _keys(codes: Array) -> Array:
-    """Each row as one string, which can be sorted and searched for however many attributes there are."""
-    return np.ascontiguousarray(codes, ">i4").view(f"S{4 * codes.shape[1]}")[:, 0]
 
 
 def goal_of(scene: Arrays) -> Array:

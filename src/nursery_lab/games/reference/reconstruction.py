@@ -13,7 +13,9 @@ class ReconstructionOptions(SourceOptions):
     outcome: list[Literal["reward", "success", "answer"]] = Field(
         ["reward"], description='what both seats are told after each episode; only the receiver gets "answer"'
     )
-    show_values: bool = Field(True, description="up to 1,024 objects, each choice of a value is shown as its feature")
+    show_values: bool | None = Field(
+        None, examples=[False], description="whether each choice is shown as its feature; by default, in a small world"
+    )
 
 
 class ReconstructionWorld(ConstructionWorld):
@@ -23,5 +25,5 @@ class ReconstructionWorld(ConstructionWorld):
 
     def __init__(self, options: ReconstructionOptions, rng: np.random.Generator) -> None:
         stock = stock_from(options, rng)
-        self.set_up(stock, options.credit, options.outcome, options.skew, show_values=options.show_values)
+        self.set_up(stock, options.credit, options.outcome, options.skew, options.show_values)
         self.provenance = provenance_of(options, stock)

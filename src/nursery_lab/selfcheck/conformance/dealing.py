@@ -54,11 +54,11 @@ def dishonoured(world: World, deal: Deal, walks: Sequence[Walk]) -> Iterator[str
         if deal.even and np.ptp(np.unique(targets[-1], return_counts=True)[1]) > 1:
             yield "some objects are the target more often than others. Where wanted.even is set, deal them in turn"
         if deal.repeats > 1:
-            yield from _unrepeated(deal.repeats, candidates, place)
+            yield from _unrepeated(deal.repeats, walk.scene.get("candidates", candidates[:, :1]), place)
         if deal.vary is not None:
             yield from _unvaried(catalogue, deal.vary, walk.scene, targets[-1])
         wanted = min(len(catalogue.held_out), MOST_CANDIDATES)
-        if deal.everything and len(np.unique(candidates[0])) != wanted:
+        if deal.everything and "candidates" in walk.scene and len(np.unique(candidates[0])) != wanted:
             yield f"not all {wanted} objects are candidates. Honour wanted.everything"
     if deal.targets and (count := len(np.unique(np.concatenate(targets)))) > deal.targets:
         yield f"{count} objects were targets. Take them from the same wanted.targets ({deal.targets}) in every round"
@@ -68,7 +68,7 @@ def _malformed(catalogue: Catalogue, scene: Arrays) -> Iterator[str]:
     if "target" not in scene:
         yield "the scene has no target, which a catalogue requires. Give the target's place among the candidates"
     candidates = offered_objects(scene, len(catalogue.held_out))
-    if candidates.ndim != 2 or not _are_below(candidates, len(catalogue.held_out)):
+    if candidates.ndim != 2 or not _are_below(scene.get("candidates", candidates[0]), len(catalogue.held_out)):
         yield "the scene's candidates are not (episodes, candidates) numbers of objects. Give rows of the catalogue"
     if scene["target"].ndim != 1 or not _are_below(scene["target"], candidates.shape[1]):
         yield "the scene's target is not a place among its candidates. Give the place, and not the object's number"

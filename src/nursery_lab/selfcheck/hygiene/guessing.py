@@ -69,7 +69,9 @@ def _cues(sight: Sight, catalogue: Catalogue | None) -> Iterator[tuple[Cue, tupl
     if numbers is not None and not sight.deal.everything:
         yield ("the order of candidates by object number", ""), (count, _rank(numbers))
 
-    true = catalogue.features_of(catalogue.candidate_codes(scene)) if catalogue and numbers is not None else None
+    true = None
+    if catalogue and numbers is not None and fields:
+        true = catalogue.features_of(catalogue.candidate_codes(scene))
     for step, name, array in fields:
         values = np.nan_to_num(array.astype(np.float64), nan=-1e9, posinf=1e9, neginf=-2e9)
         if true is not None and name == "candidates" and array.shape == true.shape:

@@ -92,7 +92,7 @@ def _rounds(experiment: Experiment, episodes: int) -> Iterator[Round]:
     lanes = len(schedule.test_lanes(1, own_speaker=False))
     for test in tests:
         each = episodes // (lanes * max(sum(not other.deal.everything for other in tests), 1))
-        if test.deal.everything and world.catalogue:
+        if test.deal.everything and world.catalogue and len(world.shapes) > 1:
             candidates = min(len(world.catalogue.held_out), MOST_CANDIDATES)
             each = min(each, _affordable(world, candidates) // _WIDE_TEST_SHARE)
         each = max(each // test.deal.repeats, 1) * test.deal.repeats
@@ -106,9 +106,11 @@ def _rounds(experiment: Experiment, episodes: int) -> Iterator[Round]:
 
 
 def _most_choices(world: World) -> int:
+    if world.catalogue and len(world.shapes) == 1:  # the receiver sees nothing, and names each value
+        return max(len(attribute.values) for attribute in world.catalogue.objects.attributes)
     return max((shape[0] for shape in world.shapes.values() if len(shape) > 1), default=round(1 / (world.chance or 1)))
 
 
 def _affordable(world: World, candidates: int) -> int:
-    features = world.catalogue.view_size if world.catalogue else 1
+    features = world.catalogue.view_size if world.catalogue and len(world.shapes) > 1 else 1
     return min(_MOST_CANDIDATES_SHOWN // candidates, _MOST_NUMBERS_SHOWN // (candidates * features))

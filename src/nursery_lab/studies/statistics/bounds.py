@@ -44,10 +44,11 @@ _PATTERNS = {
         r"success\..+|same_message|dictionary\.(explained|spoken)|training\.(mean|final)",
         r"metrics\.(posdis|bosdis|speaker_consistency)|forecast\.\w+\.accuracy",
     ),
-    _DIFFERENCE: (r"metrics\.topsim",),
+    _DIFFERENCE: (r"metrics\.(topsim|length_frequency)",),
     _AMOUNT: (
         r"compositionality",  # a ratio of two shares
         r"metrics\.(entropy_bits|vocabulary_use|causal_influence|rounds_to_convention|revision_rate)",
+        r"metrics\.(mean|weighted)_length",
     ),
     Bounds(-math.inf, 0.0): (r"forecast\.\w+\.bits\.\w+",),
 }
