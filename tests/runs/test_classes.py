@@ -130,3 +130,11 @@ def test_something_that_is_no_learner_is_named(tmp_path, kind, words):
 def test_a_file_cannot_pass_for_a_live_class_and_so_escape_the_question_of_trust(kind):
     record = SimpleNamespace(manifest=SimpleNamespace(experiment={"learner": {"a": {"kind": kind}}}))
     assert foreign_code(record) == [kind]
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("bubblewrap")
+def test_a_class_from_a_file_plays_and_is_asked_in_a_sandbox(imported, tmp_path):
+    run = nursery_lab.run(out=tmp_path / "run", settings=QUICK | {"learner.kind": imported(CELL).Mine})
+    with run.agent("a") as agent:
+        assert (run.result.isolation, agent.speak([[0, 0, 0]]).tolist()) == ("sandbox", [[3, 3, 3]])

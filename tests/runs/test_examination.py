@@ -175,7 +175,7 @@ def test_a_tables_rows_reach_the_functions_as_they_are_and_no_others_do(tmp_path
 
     rows = [(kind, size, "x") for kind, size in product(["gull", "tern", "auk"], [3, 10, 2.5, None])][1:]
     text = "".join(f"{number},{kind},{size or ''},{same}\n" for number, (kind, size, same) in enumerate(rows))
-    (tmp_path / "birds.csv").write_text(",kind,size,same\n" + text)
+    (tmp_path / "birds.csv").write_text(",kind,size,same\n-,-,-,-\n" + text)
     frame = pl.DataFrame(rows, ["kind", "size", "same"], orient="row")
     for name, table in {"file": tmp_path / "birds.csv", "frame": frame}.items():
         shown = set()

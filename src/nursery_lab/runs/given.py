@@ -15,7 +15,7 @@ from nursery_lab.core.arrays import Array
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.objects import Attribute, Objects
 from nursery_lab.data import MOST_BYTES, Table, read_numbers, read_table
-from nursery_lab.worlds.object_table import MISSING, MOST_OBJECTS, MOST_VALUES, is_personal
+from nursery_lab.worlds.object_table import MISSING, MOST_OBJECTS, MOST_VALUES, is_personal, without_empty_rows
 
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}")
 _ROW_NAMES = ("column 1", "Unnamed: 0")
@@ -204,7 +204,7 @@ def _cell(value: Any) -> Any:
 def _of_file(path: Path) -> dict[str, list[Any]]:
     try:
         with path.open("rb") as file:
-            table = read_table(path.name, file.read(MOST_BYTES + 1))
+            table = without_empty_rows(read_table(path.name, file.read(MOST_BYTES + 1)))
     except OSError as error:
         raise BadInput(f"objects: {path} cannot be read: {error.strerror}. Check the path.") from None
     for note in table.notes:

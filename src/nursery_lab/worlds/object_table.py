@@ -58,7 +58,7 @@ def read_objects(name: str, content: bytes, *, columns: Sequence[str] | None = N
     """
     if bins < 2:
         raise BadInput(f"world.bins is {bins}, which cannot tell numbers apart. Set it to 2 or more.")
-    table = _without_empty_rows(read_table(name, content))
+    table = without_empty_rows(read_table(name, content))
     chosen = range(len(table.columns)) if columns is None else _chosen(table, columns)
     kept, ids, personal, constant = [], [], [], []
     distinct_rows = list(dict.fromkeys(table.rows))
@@ -119,7 +119,7 @@ def is_personal(heading: str, cells: Iterable[str]) -> bool:
     return bool(_PERSONAL_NAME.fullmatch(words)) or any(map(_EMAIL.search, values))
 
 
-def _without_empty_rows(table: Table) -> Table:
+def without_empty_rows(table: Table) -> Table:
     """A row with nothing but missing values, such as dashes under the header, is no object."""
     filled = [(row, line) for row, line in zip(table.rows, table.lines, strict=True) if any(row)]
     if len(filled) in (0, len(table.rows)) or len(table.columns) == 1:
