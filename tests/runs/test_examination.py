@@ -188,6 +188,7 @@ def test_a_tables_rows_reach_the_functions_as_they_are_and_no_others_do(tmp_path
         assert shown == set(rows)
 
 
+@pytest.mark.slow
 def test_an_object_that_training_showed_in_another_row_is_not_held_out(tmp_path):
     run = examined(tmp_path, objects=np.r_[OBJECTS, OBJECTS[:1]])
     assert (run.result.objects, run.table("objects")["held_out"].sum()) == (25, 4)
