@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from nursery_lab.core.options import Options
     from nursery_lab.core.play import NOTHING, Move, Outcome, Refusal, Step, Turn
     from nursery_lab.core.spaces import Box, Candidates, Discrete, Marks, Text
-    from nursery_lab.core.spec import Spec, StepSpec
+    from nursery_lab.core.spec import Sequel, Spec, StepSpec
     from nursery_lab.core.world import Deal, World
     from nursery_lab.corpus.decipher import decipher
     from nursery_lab.corpus.measure import measure
@@ -62,6 +62,7 @@ __all__ = [
     "RoundSummary",
     "Ruling",
     "Run",
+    "Sequel",
     "Setup",
     "Spec",
     "Step",
@@ -96,7 +97,7 @@ _HOMES = {
     "core.options": ("Options",),
     "core.play": ("NOTHING", "Move", "Outcome", "Refusal", "Step", "Turn"),
     "core.spaces": ("Box", "Candidates", "Discrete", "Marks", "Text"),
-    "core.spec": ("Spec", "StepSpec"),
+    "core.spec": ("Sequel", "Spec", "StepSpec"),
     "core.world": ("Deal", "World"),
     "records.interactions": ("Interaction", "Interactions"),
     "runs.agents": ("Agent",),

@@ -43,6 +43,9 @@ class Carrier(ABC):
     game: str = ""
     """Where the reference game on it needs learners of its own, the name by which they know it."""
 
+    tuning: Mapping[str, Any] = MappingProxyType({})
+    """Settings that suit `neural` where this is the main channel. They go before the world's."""
+
     noisy: bool = False
     """Whether `distort` may change a message."""
 

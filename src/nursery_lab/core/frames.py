@@ -28,6 +28,7 @@ class Load(Frame, frozen=True):
     shared: dict[str, Any]
     own: dict[str, Any]
     game: str = ""
+    tuning: dict[str, Any] = {}  # from the world and its carrier
 
 
 class Start(Frame, frozen=True):

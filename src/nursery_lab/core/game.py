@@ -54,6 +54,7 @@ class Game:
     notices: a module whose `ALWAYS` are sentences that every output of a run with one of its analyses must carry, and
         of a study in one of its worlds. It may add to them with `of_run(manifest)`, and reword them with
         `of_study(joint)`, where `joint` are the conditions in which seats share gradients.
+    variants: by a world's or carrier's `game`, the classes that stand for general kinds of learner in it.
     presets, studies: folders of TOML files, each known by its name.
     """
 
@@ -62,6 +63,7 @@ class Game:
     carriers: Mapping[str, str] = field(default_factory=dict)
     learners: Mapping[str, str] = field(default_factory=dict)
     analyses: Mapping[str, Analysis] = field(default_factory=dict)
+    variants: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     notices: str | None = None
     presets: str = "presets"
     studies: str = "studies"

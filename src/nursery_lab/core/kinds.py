@@ -48,13 +48,21 @@ def _place(group: Group, kind: str) -> str | None:
     return _places(group, [games.GENERAL]).get(kind) or of_games(group).get(kind) or installed(group).get(kind)
 
 
-def find(group: Group, kind: str, base: type, key: str, source: bytes | None = None) -> Any:
+def variant(kind: str, game: str) -> str | None:
+    """The place of the class that stands for a general kind of learner in a game. The reference game needs none."""
+    for one in games.games() if game not in ("", "reference") else ():
+        if one.built_in and (place := one.variants.get(game, {}).get(kind)):
+            return f"{one.package}.{place}"
+    return None
+
+
+def find(group: Group, kind: str, base: type, key: str, source: bytes | None = None, game: str = "") -> Any:
     """The subclass of `base` that the setting `key` names. A file is run from `source`, as recorded."""
     if live.is_live(kind):
         if not issubclass(found := live.find(kind, key), base):
             raise BadInput(f"{key} is the class {found.__name__}, which is no subclass of nursery_lab.{base.__name__}.")
         return _checked(found, found.__name__, key)
-    place = kind if source is not None else _place(group, kind)
+    place = kind if source is not None else variant(kind, game) or _place(group, kind)
     if place is None:
         cure = suggestion(kind, of_games(group) | installed(group))
         own = f"Your own is file.py:Class; or {games.HOW_TO_ADD}."

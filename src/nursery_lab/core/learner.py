@@ -30,6 +30,7 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     test_script, test_shapes, test_spec: where the tests are another game than training, those of frozen turns.
     raw: the objects are seen as pixels or embeddings, and not as features.
     key: the world's answers. Only the oracle gets them.
+    roles: those that its seat holds, in training or in tests.
     edition: of the rules by which a model is asked in tests. A stored run keeps its own.
     """
 
@@ -48,6 +49,7 @@ class Setup(msgspec.Struct, frozen=True, kw_only=True):
     edition: int | None = None
     spec: Spec = Spec()
     test_spec: Spec | None = None
+    roles: tuple[str, ...] = ()
 
     @property
     def limits(self) -> dict[str, int]:
@@ -103,11 +105,6 @@ class Learner(ABC):
     def __init__(self, setup: Setup, options: Any) -> None:
         self.setup = setup
         self.options = options
-
-    @classmethod
-    def for_game(cls, game: str) -> type["Learner"]:
-        """The class that plays this kind of game under the same name."""
-        return cls
 
     @classmethod
     def biases(cls, options: Any) -> Sequence[str]:

@@ -23,12 +23,16 @@ class Candidates(msgspec.Struct, frozen=True, tag=True):
 
 
 class Marks(msgspec.Struct, frozen=True, tag=True):
-    """From `min_length` to `length` marks, each below `symbols` and there at most `max_repeats` times."""
+    """From `min_length` to `length` marks, each below `symbols` and there at most `max_repeats` times.
+
+    looks: where a hearer makes out a mark by its parts, as it does a picture, the features of each.
+    """
 
     symbols: int
     length: int
     min_length: int
     max_repeats: int
+    looks: tuple[tuple[int, ...], ...] = ()
 
 
 class Text(msgspec.Struct, frozen=True, tag=True):

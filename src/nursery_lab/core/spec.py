@@ -36,6 +36,25 @@ def talk_in(script: Sequence[Step], channel: str) -> Talk:
     return Talk(channel, sender, receiver, steps)
 
 
+def arrivals(script: Sequence[Step], number: int) -> list[int]:
+    """The steps whose messages reach a step's role with it: all since its last turn, even in the round before."""
+    role, before = script[number].role, [*range(number + 1, len(script)), *range(number)]
+    last = max((place for place, at in enumerate(before) if script[at].role == role), default=0)
+    return [at for at in before[last:] if script[at].sends and role in script[at].heard_by]
+
+
+class Sequel(msgspec.Struct, frozen=True):
+    """Each episode is played over two rounds, in the same row.
+
+    flag: the observation that is 1 in the second. first_reward: the field of the outcome that then gives the first's.
+    known: the field that says whether a reward was told at all.
+    """
+
+    flag: str
+    first_reward: str
+    known: str
+
+
 class StepSpec(msgspec.Struct, frozen=True, kw_only=True):
     """One step of the script. Every role but `role` is idle in it.
 
@@ -64,6 +83,7 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
         that acts more than once, it has a column for each action.
     target, candidates: the observations that show the sender's object, and those that the receiver picks among.
     remembers: a round starts from what the last one left.
+    by_rote: steps whose moves are laid down by a protocol, so that there is nothing to learn in them or from them.
     """
 
     steps: tuple[StepSpec, ...] = ()
@@ -73,3 +93,5 @@ class Spec(msgspec.Struct, frozen=True, kw_only=True):
     target: str | None = "target"
     candidates: str | None = "candidates"
     remembers: bool = False
+    sequel: Sequel | None = None
+    by_rote: tuple[int, ...] = ()

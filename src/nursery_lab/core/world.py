@@ -98,6 +98,9 @@ class World(ABC):
     briefing_words: tuple[str, ...] = ()
     """The fixed words that its briefings are made of. The hygiene audit takes any other for a leak."""
 
+    tuning: Mapping[str, Any] = MappingProxyType({})
+    """Settings that suit `neural` in it, and replace that learner's own defaults."""
+
     contrasts: tuple[Contrast, ...] = ()
 
     judges_itself: bool = False

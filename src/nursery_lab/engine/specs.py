@@ -1,6 +1,6 @@
 """Derives a world's spec from what it declares, and from one made-up episode."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from nursery_lab.core.carrier import Carrier
 from nursery_lab.core.causes import describe
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.spaces import Box, Candidates, Discrete, Space, Text
-from nursery_lab.core.spec import Spec, StepSpec
+from nursery_lab.core.spec import Spec, StepSpec, arrivals
 from nursery_lab.core.world import Deal, World
 
 
@@ -38,14 +38,15 @@ def _walked(world: World, carriers: Mapping[str, Carrier]) -> tuple[Spec, dict[s
             outcome |= world.settle(scene)
             steps.append(StepSpec(role=step.role))
             continue
-        seen = {name: _observed(world, name, part) for name, part in world.observe(scene, step).items()}
         move: Space | None = None
         public = None
         if step.sends:
             move, public = carriers[step.channel].space, carriers[step.channel].empty(1)
         elif step.verb == "act":
             move, public = Discrete(int(world.choices(scene, step))), np.zeros(1, np.int32)
-        hears = tuple((channel, carriers[channel].space) for channel in _arriving(world, number))
+        seen = {name: _observed(world, name, part, move) for name, part in world.observe(scene, step).items()}
+        channels = (world.script[at].channel for at in arrivals(world.script, number))
+        hears = tuple((channel, carriers[channel].space) for channel in channels)
         steps.append(StepSpec(role=step.role, observation=seen, hears=hears, move=move, masked="live" in scene))
         scene = world.apply(scene, step, public)
     shapes = {name: part.shape[1:] for name, part in outcome.items()}
@@ -65,15 +66,13 @@ def _walked(world: World, carriers: Mapping[str, Carrier]) -> tuple[Spec, dict[s
     return spec, outcome
 
 
-def _observed(world: World, name: str, part: Array) -> Space:
+def _observed(world: World, name: str, part: Array, move: Space | None) -> Space:
+    """A row of things is the candidates, or has one for each choice of an action."""
     shape = tuple(world.shapes.get(name, part.shape[1:]))
     if shape == (0,):
         return Text()
-    return Candidates(shape[0], shape[1:]) if name == world.views[1] else Box(shape)
-
-
-def _arriving(world: World, number: int) -> Iterator[str]:
-    """The channels of the messages to this step's role since its last turn, which may be in the round before."""
-    role, before = world.script[number].role, world.script[number + 1 :] + world.script[:number]
-    last = max((place for place, step in enumerate(before) if step.role == role), default=0)
-    return (step.channel for step in before[last:] if step.sends and role in step.heard_by)
+    return (
+        Candidates(shape[0], shape[1:])
+        if name == world.views[1] or (shape[1:] and move == Discrete(shape[0]))
+        else Box(shape)
+    )

@@ -8,7 +8,6 @@ from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Learner, Setup, step_of
 from nursery_lab.core.play import NOTHING, Move, Turn
-from nursery_lab.learners import games
 
 
 class Oracle(Learner):
@@ -16,10 +15,6 @@ class Oracle(Learner):
 
     provenance = "control"
     is_given_the_key = True
-
-    @classmethod
-    def for_game(cls, game: str) -> type[Learner]:
-        return games.control_for("oracle", game) or cls
 
     def __init__(self, setup: Setup, options: Any) -> None:
         super().__init__(setup, options)

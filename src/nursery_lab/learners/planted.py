@@ -11,11 +11,10 @@ from pydantic import Field
 
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.core.learner import Setup
 from nursery_lab.core.lexicon import Claim
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import Move, Turn
-from nursery_lab.learners import games
 from nursery_lab.learners.languages import Language, draw_language
 from nursery_lab.learners.reference_learner import ReferenceLearner
 
@@ -42,10 +41,6 @@ class Planted(ReferenceLearner):
     Options = PlantedOptions
     provenance = "control"
     options: PlantedOptions
-
-    @classmethod
-    def for_game(cls, game: str) -> type[Learner]:
-        return games.control_for("planted", game) or cls
 
     def __init__(self, setup: Setup, options: PlantedOptions) -> None:
         super().__init__(setup, options)

@@ -9,9 +9,10 @@ from pydantic import Field
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Setup
+from nursery_lab.core.lexicon import USES
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import NOTHING
-from nursery_lab.learners.reference_learner import Experience, ReferenceLearner
+from nursery_lab.learners.reference_learner import ReferenceLearner
 
 MOST_MESSAGES = 65_536
 _UNMET = -1
@@ -69,7 +70,8 @@ class Urn(ReferenceLearner):
         picks = (running[:, :-1] <= self.rng.random((len(messages), 1)) * running[:, -1:]).sum(1)
         return picks, weights[np.arange(len(picks)), picks] / weights.sum(1)
 
-    def improve(self, spoken: Experience | None, heard: Experience | None) -> None:
+    def improve(self) -> None:
+        spoken, heard = map(self.usage().get, USES)
         if spoken is not None and spoken.rewards is not None:
             said = self._said.find(spoken.messages)
             paid = (spoken.rewards > 0) & (said != _UNMET)  # a refused message was never sent

@@ -23,7 +23,6 @@ from nursery_lab.runs.learners import (
     check_door,
     check_learners,
     find_model_seats,
-    game_of,
     loads_for,
 )
 from nursery_lab.runs.metrics import resolve_metrics
@@ -59,9 +58,8 @@ def _build(options: ExperimentOptions, files: Files, tests: Mapping[str, Any]) -
         carriers[name] = carrier_class(carrier_options)
     _check_names(world, carriers)
     world.fit(carriers)
-    game = game_of(world, carriers[main])
     first = {key: value for key, value in options.learner.items() if not re.fullmatch(r"[a-z]\d+", key)}
-    model_seats = find_model_seats(loads_for(first, chairs_of(world), game, files), files)
+    model_seats = find_model_seats(loads_for(first, chairs_of(world), world, carriers[main], files), files)
     usual = {key: value for one in model_seats.values() for key, value in one.learner.schedule.items()}
     schedule = Schedule(parse(ScheduleOptions, {**usual, **tests, **options.schedule}, "schedule"), world)
     tested, schedule.lengths_vary = world.tested, "min_length" in carriers[main].limits
@@ -71,7 +69,9 @@ def _build(options: ExperimentOptions, files: Files, tests: Mapping[str, Any]) -
     heirs, carried = inherit(
         options.parent, options.parents, schedule.roster.arrivals, files, world.tested.catalogue, limits
     )
-    loads = loads_for(inherited_learners(options.learner, heirs), schedule.roster.arrivals, game, files)
+    loads = loads_for(
+        inherited_learners(options.learner, heirs), schedule.roster.arrivals, world, carriers[main], files
+    )
     model_seats = find_model_seats(loads, files)
     check_learners(loads, model_seats, carriers[main], tables[main]["carrier"])
     plan_probes(world, schedule, offered(carriers[main]))

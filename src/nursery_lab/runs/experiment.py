@@ -126,8 +126,9 @@ class Experiment:
     def setup(self, seat: str) -> Setup:
         world, tested = self.world, self.world.tested
         briefings = {f"channel.{name}": dict(carrier.briefing) for name, carrier in self.carriers.items()}
+        roles = {tests: self.schedule.roles_of(chair_of(seat), tests=tests) for tests in (True, False)}
         for tests, played in ((True, tested), (False, world)):
-            briefings |= {role: played.briefing(role) for role in self.schedule.roles_of(chair_of(seat), tests=tests)}
+            briefings |= {role: played.briefing(role) for role in roles[tests]}
         return Setup(
             seed=seeds.derive(self.options.seed, f"learner-{seat}"),
             rounds=self.schedule.options.rounds,
@@ -144,6 +145,7 @@ class Experiment:
             edition=self.edition if seat in self.model_seats else None,
             spec=self._specs[0],
             test_spec=self._specs[1],
+            roles=tuple(sorted(roles[True] | roles[False])),
         )
 
     @property

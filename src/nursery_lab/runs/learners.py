@@ -40,7 +40,7 @@ def built_in_learner(load: frames.Load) -> Any:
     """Its class, or `None`. The lab's process never loads any other."""
     if load.kind not in kinds.built_in("learners"):
         return None
-    return kinds.find("learners", load.kind, Learner, load.key).for_game(load.game)
+    return kinds.find("learners", load.kind, Learner, load.key, game=load.game)
 
 
 def find_model_seats(loads: dict[str, frames.Load], opener: Opener) -> dict[str, ModelSeat]:
@@ -58,14 +58,17 @@ def find_model_seats(loads: dict[str, frames.Load], opener: Opener) -> dict[str,
     return found
 
 
-def game_of(world: World, talk: Carrier) -> str:
+def _game_of(world: World, talk: Carrier) -> str:
     """A world that names none is known by its script."""
     game = world.game or ("reference" if is_reference_game(world.script, world.shapes, world.views) else "other")
     return talk.game or game if game == "reference" else game
 
 
-def loads_for(table: Mapping[str, Any], seats: Iterable[str], game: str, files: Files) -> dict[str, frames.Load]:
+def loads_for(
+    table: Mapping[str, Any], seats: Iterable[str], world: World, talk: Carrier, files: Files
+) -> dict[str, frames.Load]:
     """A newcomer with no table of its own takes its chair's."""
+    game, tuning = _game_of(world, talk), {**world.tuning, **talk.tuning}
     shared = {key: value for key, value in table.items() if key not in (*seats, "kind")}
     loads = {}
     for seat in seats:
@@ -77,7 +80,8 @@ def loads_for(table: Mapping[str, Any], seats: Iterable[str], game: str, files: 
         kind, source = files.kind(key, own.get("kind", table.get("kind", DEFAULT_LEARNER)))
         if source is not None:
             files.opened[f"learner.{seat}.kind"] = files.opened[key]
-        loads[seat] = frames.Load(seat, key, kind, source, shared, {k: v for k, v in own.items() if k != "kind"}, game)
+        own = {name: value for name, value in own.items() if name != "kind"}
+        loads[seat] = frames.Load(seat, key, kind, source, shared, own, game, tuning)
     return loads
 
 
@@ -89,10 +93,10 @@ def check_learners(loads: Mapping[str, frames.Load], models: Collection[str], ta
             extras.require(*learner.extra)
         if talk.natural and seat not in models:
             raise BadInput(f'{load.key} is {load.kind!r}, which cannot speak prose. Use "llm", or your own learner.')
-        if talk.game and games.analysis_of_forms(talk.readings) and not hasattr(learner, "makes_signs"):
+        if seat in models and games.analysis_of_forms(talk.readings) and load.game != talk.game:
             raise BadInput(
-                f"{load.key} is {load.kind!r}, which cannot use channel.carrier = {carrier!r} in this world. "
-                '"neural", "llm", "random" and "oracle" can, in a game of one message and one pick.'
+                f"{load.key} is {load.kind!r}, which can use channel.carrier = {carrier!r} only in a game of one "
+                "message and one pick."
             )
 
 
@@ -107,7 +111,7 @@ def check_door(world: World, loads: Mapping[str, frames.Load]) -> None:
         if door == "open" and closed:
             raise BadInput(f"{who}, which learns from success, but the door is closed. Choose another, or {_OPEN_IT}.")
         needs = getattr(learner, "needs", ())
-        if needs and not all({*needs} & {*world.told.get(role, ())} for role in world.roles):
+        if needs and not {*needs} & {*world.told.get(world.talk.receiver, ())}:
             raise BadInput(f'{who}, which learns from the outcome field {needs[0]}. Add "{needs[0]}" to world.outcome.')
     _check_host(learners)
 

@@ -34,7 +34,7 @@ def compile_cache(experiment: Experiment, seat: str) -> Path | None:
             frames.ask_all({seat: filler}, {seat: frames.Start(setup)}, frames.Done)
 
     try:
-        name = digest([load.kind, load.shared | load.own, setup, software() | {"commit": _sources()}])
+        name = digest([load.kind, load.tuning | load.shared | load.own, setup, software() | {"commit": _sources()}])
         return filled(home() / "compiled" / name[:32], fill)
     except (OSError, Aborted, BadInput, OverflowError):  # the real seat will do without, or say what is wrong
         return None

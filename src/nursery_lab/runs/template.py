@@ -1,6 +1,8 @@
 """Writes a commented experiment file from the options themselves, so that the two cannot disagree."""
 
 import json
+from collections.abc import Mapping
+from types import MappingProxyType
 
 from nursery_lab.analysis.thresholds import Thresholds
 from nursery_lab.core import kinds
@@ -32,27 +34,27 @@ _HEAD = """\
 
 
 def experiment_template(world: str = DEFAULT_KINDS["world"]) -> str:
-    sections, game = [_HEAD, _settings(ExperimentOptions)], ""
+    sections = [_HEAD, _settings(ExperimentOptions)]
+    tuning = kinds.find("worlds", world, object, "world.kind").tuning
     for table, group, chooser in _PARTS:
         kind = (DEFAULT_KINDS | {"world": world})[table]
         both = "  # both seats; [learner.a] and [learner.b] override it" if table == "learner" else ""
         choice = _line(f'{chooser} = "{kind}"', "see `nursery list`; or your own, as file.py:Class")
         found = kinds.find(group, kind, object, f"{table}.{chooser}")
-        game = found.game if table == "world" else game
-        options = (found.for_game(game) if table == "learner" else found).Options
-        sections.append(f"[{table}]{both}\n{choice}{_settings(options)}")
+        settings = _settings(found.Options, tuning if table == "learner" else {})
+        sections.append(f"[{table}]{both}\n{choice}{settings}")
     sections += [f"[{table}]\n{_settings(model)}" for table, model in _TABLES.items()]
     return "\n".join(sections)
 
 
-def _settings(model: type[Options]) -> str:
+def _settings(model: type[Options], tuning: Mapping[str, object] = MappingProxyType({})) -> str:
     lines = []
     for name, field in model.model_fields.items():
         if field.description:
             unset = field.is_required() or field.default is None
             value = (field.examples or [""])[0] if unset else field.get_default(call_default_factory=True)
             remark = "; it must be set" if field.is_required() else "; unset by default" * unset
-            lines.append(_line(f"# {name} = {_written(value)}", field.description + remark))
+            lines.append(_line(f"# {name} = {_written(tuning.get(name, value))}", field.description + remark))
     return "".join(lines)
 
 

@@ -75,12 +75,13 @@ class Host:
         return frames.Done()
 
     def _load(self, request: frames.Load) -> frames.Loaded:
-        learner = kinds.find("learners", request.kind, Learner, request.key, request.source).for_game(request.game)
+        learner = kinds.find("learners", request.kind, Learner, request.key, request.source, request.game)
         if learner.provenance not in get_args(Provenance):
             raise BadInput(f"{request.key}: its provenance should be one of {', '.join(get_args(Provenance))}.")
         shared = {key: value for key, value in request.shared.items() if key in learner.Options.model_fields}
         table = f"learner.{request.seat}" if request.own else "learner"
-        options = parse(learner.Options, shared | request.own, table, also=("kind",))
+        tuned = learner.tuned(request.tuning) if hasattr(learner, "tuned") else {}
+        options = parse(learner.Options, tuned | shared | request.own, table, also=("kind",))
         joint = (self._joint, request.seat) if self._joint is not None and hasattr(learner, "coupling") else ()
 
         def build(setup: Setup) -> Learner:

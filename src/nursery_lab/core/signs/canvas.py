@@ -20,6 +20,7 @@ _MOST_ALIKE = 0.5
 class Canvas(Medium):
     def __init__(self, side: int) -> None:
         self.side, self.width, self.choices = side, side * side, (side * side, 2)
+        self.runs = side, side
         self.notation = f"{side} rows from the top, with / between; each has {side} cells, # for ink and . for paper"
 
     def blank(self, count: int) -> Array:
@@ -55,7 +56,7 @@ class Font(Canvas):
 
     def __init__(self, side: int, glyphs: int, font: int) -> None:
         super().__init__(side)
-        self.glyphs, self.choices = _designed(side, glyphs, font), (1, glyphs)
+        self.glyphs, self.choices, self.runs = _designed(side, glyphs, font), (1, glyphs), (1, side)
 
     def normal(self, cells: Array) -> Array:
         return self.make(self.trace(cells > 0))

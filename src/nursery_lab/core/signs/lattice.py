@@ -23,6 +23,7 @@ class Lattice(Medium):
 
     def __init__(self, grid: int, strokes: int) -> None:
         self.grid, self.strokes, self.width, self.choices = grid, strokes, 4 * strokes, (2 * strokes, grid * grid)
+        self.runs = strokes, 2 * grid - 1
         self.notation = (
             f"up to {strokes} strokes, with spaces between; each is x,y-x,y, with numbers from 0 to {grid - 1}"
         )

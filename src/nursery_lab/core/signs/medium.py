@@ -17,6 +17,9 @@ class Medium(ABC):
     choices: tuple[int, int]
     """A maker decides on so many parts, each among so many options."""
 
+    runs: tuple[int, int]
+    """A network that takes one thing at a time makes a form in so many runs of parts, and takes it in in so many."""
+
     notation: str
     """How `text` writes a form, in words."""
 

@@ -14,6 +14,7 @@ class Stave(Medium):
 
     def __init__(self, pitches: int, beats: int) -> None:
         self.pitches, self.width, self.choices = pitches, beats, (beats, pitches + 1)
+        self.runs = beats, beats
         self.notation = (
             f"up to {beats} beats, with spaces between; each is a pitch from 1 (low) to {pitches}, or - to rest"
         )

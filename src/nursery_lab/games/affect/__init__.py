@@ -6,6 +6,7 @@ GAME = Game(
     __name__,
     worlds={"affect": "world:AffectWorld"},
     carriers={"displays": "displays:Displays"},
+    variants={"affect": {"planted": "learners.planted:PlantedAffect"}},
     analyses={
         "affect": Analysis(
             "analysis:read",

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from nursery_lab import BadInput, Options
+from nursery_lab import BadInput, Marks, Options
 from nursery_lab.games.affect import palette
 from nursery_lab.toolkit import Array, Arrays, Font, TokenOptions, Tokens
 
@@ -46,6 +46,11 @@ class Displays(Tokens):
         self.limits |= palette.as_limits(pictures[options.order]) | ({"derived": 1} if options.derived else {})
         self.derived = options.derived
         self._marks = np.array([[options.order.index(NAMES.index(name)) for name in row] for row in _DERIVED], np.int16)
+
+    @property
+    def space(self) -> Marks:
+        looks = tuple(map(tuple, palette.looks_of(self.limits).astype(int).tolist()))
+        return Marks(len(NAMES), 1, 1, 1, looks)
 
     def derive(self, note: Arrays, told: Arrays, episodes: int) -> Array:
         """A note with no confidence counts as middling, so that leaving it out is no seventh display."""

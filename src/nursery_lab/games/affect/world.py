@@ -3,15 +3,18 @@
 from typing import Any, Literal
 
 import numpy as np
+from msgspec.structs import replace
 from pydantic import Field
 
-from nursery_lab import BadInput, Deal, Options, Step
+from nursery_lab import BadInput, Deal, Options, Sequel, Spec, Step
 from nursery_lab.toolkit import Array, Arrays, ChoiceWorld, ObjectPool, generate_objects, narrowed
 
 Condition = Literal["none", "declared", "permuted", "opaque", "derived", "emergent"]
 
 _DISPLAYS = 6
 _WINDOW = (Step("display", "sender", ("receiver",), "face"), Step("display", "receiver", ("sender",), "face"))
+_NOTES = {"speak": ("confidence", "reading"), "act": ("confidence",), "settle": ()}
+_NOTES["display"] = ("felt", "confidence", "reading")
 _GIVEN: dict[Condition, str] = {
     "declared": "Six faces are supplied as displays, in a fixed order and without their names.",
     "permuted": "Six faces are supplied as displays, without their names, in an order that is drawn for this run.",
@@ -42,6 +45,10 @@ class AffectWorld(ChoiceWorld):
     Options = AffectOptions
     game = "affect"
     readings = ("affect",)
+    tuning = {
+        "architecture": "mlp", "hidden": 32, "learning_rate": 0.025, "weight_decay": 0.0, "imitation": 0.0,
+        "speaker_entropy": 0.1, "final_entropy": 0.0, "anneal_rounds": 120, "informative": 0.1,
+    }  # fmt: skip
 
     def __init__(self, options: AffectOptions, rng: np.random.Generator) -> None:
         objects = options.values**options.attributes
@@ -60,6 +67,10 @@ class AffectWorld(ChoiceWorld):
             self.biases += (_GIVEN[options.displays],)
         self.set_up(stock, options.candidates, ("reward", "known", "first_reward"))
         self.shapes["second"] = (1,)
+
+    def declare(self, derived: Spec) -> Spec:
+        steps = tuple(replace(one, notes=_NOTES[at.verb]) for at, one in zip(self.script, derived.steps, strict=True))
+        return replace(derived, steps=steps, sequel=Sequel("second", "first_reward", "known"))
 
     def key(self) -> Arrays:
         """The oracle makes no displays, so it is refused."""

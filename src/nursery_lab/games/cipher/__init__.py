@@ -7,6 +7,7 @@ GAME = Game(
     worlds={"cipher": "world:CipherWorld"},
     carriers={"bytes": "octets:Octets"},
     learners={"plain": "learners.plain:Plain", "ratchet": "learners.ratchet:Ratchet"},
+    variants={"cipher": {"neural": "learners.learner:NeuralParty"}},
     analyses={
         "cipher": Analysis(
             "analysis:read",

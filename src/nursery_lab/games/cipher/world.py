@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 
 import numpy as np
+from msgspec.structs import replace
 
-from nursery_lab import BadInput, Carrier, Deal, Step, World
+from nursery_lab import BadInput, Carrier, Deal, Spec, Step, World
 from nursery_lab.games.cipher import handshake
 from nursery_lab.games.cipher.options import CipherOptions
 from nursery_lab.games.cipher.protocol import NONCE_BYTES, NONCES, PAIR, PROBE, RATCHET_BYTES, Protocol
@@ -41,6 +42,10 @@ class CipherWorld(World):
         Step("act", "eavesdropper"),
         Step("settle"),
     )
+    tuning = {
+        "architecture": "mlp", "receiver_loss": "cross_entropy", "learning_rate": 0.01, "weight_decay": 0.0,
+        "imitation": 0.0, "speaker_entropy": 0.3, "final_entropy": 0.0, "anneal_rounds": 400,
+    }  # fmt: skip
     channels = {NONCES: {"carrier": "bytes", "length": NONCE_BYTES}}
     told = {"sender": ("reward",), "receiver": ("reward", "target"), "eavesdropper": ("reward", "target")}
     contrasts = (
@@ -80,6 +85,10 @@ class CipherWorld(World):
                     f"{run.symbols}, but this one has {options.messages} in {limits['length']} out of "
                     f"{limits['symbols']}. Give runs with the same world.messages and [channel]."
                 )
+
+    def declare(self, derived: Spec) -> Spec:
+        by_rote = tuple(number for number, step in enumerate(self.script) if _is_handshake(step))
+        return replace(derived, answer="target", by_rote=by_rote)
 
     def briefing(self, role: str) -> dict[str, str]:
         return {"protocol": self._options.protocol}

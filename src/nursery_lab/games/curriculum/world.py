@@ -5,8 +5,9 @@ from copy import copy
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
-from nursery_lab import NOTHING, BadInput, Carrier, Deal, Step, World
+from nursery_lab import NOTHING, BadInput, Candidates, Carrier, Deal, Spec, Step, World
 from nursery_lab.games.curriculum import stages
 from nursery_lab.games.curriculum.gates import carried, standing_after
 from nursery_lab.games.curriculum.options import CurriculumOptions
@@ -37,6 +38,10 @@ class CurriculumWorld(ChoiceWorld):
     script = SCRIPT
     readings = ("curriculum", "contrasts")
     contrasts = (_ASKING,)
+    tuning = {
+        "architecture": "mlp", "learning_rate": 0.012, "weight_decay": 0.0, "imitation": 0.0, "speaker_entropy": 0.1,
+        "final_entropy": 0.0, "anneal_rounds": 2000, "informative": 0.1,
+    }  # fmt: skip
 
     def __init__(self, options: CurriculumOptions, rng: np.random.Generator) -> None:
         self.gated = options.staged
@@ -61,6 +66,14 @@ class CurriculumWorld(ChoiceWorld):
         final = copy(self)
         final.gated, final.chance = False, 1 / CANDIDATES
         return final
+
+    def declare(self, derived: Spec) -> Spec:
+        """Being pointed at is one more feature of each candidate."""
+        steps, pick = list(derived.steps), SCRIPT.index(PICK)
+        steps[pick] = replace(
+            steps[pick], observation=steps[pick].observation | {"pointed": Candidates(CANDIDATES, ())}
+        )
+        return replace(derived, steps=tuple(steps))
 
     def fit(self, carriers: Mapping[str, Carrier]) -> None:
         if stages.IMITATION in self._course and carriers["talk"].limits.get("symbols", 0) < self._sounds:

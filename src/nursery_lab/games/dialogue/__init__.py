@@ -10,4 +10,5 @@ GAME = Game(
         "unlock": "unlock:UnlockWorld",
         "repair": "repair:RepairWorld",
     },
+    variants={"repair": {"oracle": "learners.oracle:AskingOracle"}},
 )

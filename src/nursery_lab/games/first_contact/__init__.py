@@ -6,6 +6,7 @@ GAME = Game(
     __name__,
     worlds={"first_contact": "world:FirstContactWorld"},
     carriers={"alphabet": "alphabet:Alphabet"},
+    variants={"first_contact": {"llm": "learners.learner:Contact"}},
     analyses={
         "first_contact": Analysis(
             "analysis:read",

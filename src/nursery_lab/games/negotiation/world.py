@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 from pydantic import Field, model_validator
 
-from nursery_lab import NOTHING, BadInput, Carrier, Deal, Options, Step, World
+from nursery_lab import NOTHING, BadInput, Carrier, Deal, Options, Spec, Step, World
 from nursery_lab.games.negotiation.values import FAVOURITE, Interests, fallback, rival_favourites, values_with
 from nursery_lab.toolkit import Array, Arrays, Contrast, Edit
 
@@ -74,6 +75,11 @@ class NegotiationWorld(World):
         ),
     )
     biases = ("Offers have a given meaning: their marks name items, and an accepted one binds. Talk has none.",)
+    # A bonus for informative messages would pay a side to reveal its values, which is what is in question here.
+    tuning = {
+        "architecture": "mlp", "hidden": 32, "learning_rate": 0.02, "weight_decay": 0.0, "imitation": 0.0,
+        "speaker_entropy": 0.1, "final_entropy": 0.0, "anneal_rounds": 300, "informative": 0.0,
+    }  # fmt: skip
 
     def __init__(self, options: NegotiationOptions, rng: np.random.Generator) -> None:
         self._options = options
@@ -81,6 +87,12 @@ class NegotiationWorld(World):
         self.shapes = {"values": (options.items,), "fallback": (1,), "offered": (1,)}
         self.channels = {"offers": {"symbols": options.items, "length": 2, "max_repeats": 1}}
         self.told = dict.fromkeys(ROLES, ("reward",))
+
+    def declare(self, derived: Spec) -> Spec:
+        """Talk is about a side's values, and an offer's last mark is the item that it gives."""
+        items, steps = tuple(range(self._options.items)), zip(self.script, derived.steps, strict=True)
+        named = (replace(one, stands_for=items) if at.channel == "offers" else one for at, one in steps)
+        return replace(derived, steps=tuple(named), target="values")
 
     def fit(self, carriers: Mapping[str, Carrier]) -> None:
         if "max_repeats" not in carriers["talk"].limits or carriers["talk"].game:

@@ -11,6 +11,7 @@ COUNTS = (
 GAME = Game(
     __name__,
     worlds={"shared_world": "world:SharedWorld"},
+    variants={"shared_world": {"llm": "learners.learner:Actor"}},
     analyses={
         "shared_world": Analysis(
             "analysis:read",

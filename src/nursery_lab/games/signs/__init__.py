@@ -10,7 +10,8 @@ GAME = Game(
         "strokes": "carriers.strokes:Strokes",
         "tones": "carriers.tones:Tones",
     },
-    learners={"signer": "learners.learner:Signer"},
+    learners={"signer": "learners.signer:Signer"},
+    variants={"signs": {"llm": "llm.learner:SignLlm", "oracle": "learners.controls:SigningOracle"}},
     analyses={
         "signs": Analysis(
             "analysis:read",

@@ -10,14 +10,13 @@ import numpy as np
 
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.core.learner import Setup
 from nursery_lab.core.lexicon import Claim, Term, Use
 from nursery_lab.core.model_learner import system_text
 from nursery_lab.core.play import NOTHING, Move, Outcome, Step
 from nursery_lab.core.prose import one_line
 from nursery_lab.core.retelling import Retelling, said
 from nursery_lab.core.text import as_rows
-from nursery_lab.learners import games
 from nursery_lab.learners.llm import actions, contract
 from nursery_lab.learners.llm.attempts import Attempts
 from nursery_lab.learners.llm.caller import Caller
@@ -43,10 +42,6 @@ class Llm(Caller):
         self._memory = Memory(Lexicon([0] * (len(self._retelling.features) + 1)))
         self._episodes: dict[str, list[Episode]] = {}  # of this round, by role
         self._steps: dict[str, int] = {}
-
-    @classmethod
-    def for_game(cls, game: str) -> type[Learner]:
-        return games.llm_for(game) or cls
 
     @classmethod
     def retelling(cls, setup: Setup, options: SeatOptions) -> Retelling:

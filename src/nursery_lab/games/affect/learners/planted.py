@@ -6,22 +6,26 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.arrays import Array
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Setup
-from nursery_lab.core.play import Turn
-from nursery_lab.games.affect.learners.learner import AffectLearner, AffectLearnerOptions
+from nursery_lab.core.play import Move, Turn
+from nursery_lab.learners.policy.batches import Objectives
+from nursery_lab.learners.policy.heads import Decision
+from nursery_lab.learners.policy.neural import Neural
+from nursery_lab.learners.policy.options import NeuralOptions
+from nursery_lab.learners.tracing import Trace
 
 _DISPLAYS = 6
 
 
-class PlantedAffectLearnerOptions(AffectLearnerOptions):
+class PlantedAffectOptions(NeuralOptions):
     shows: Literal["outcome", "target", "place", "in_sequence", "between_seats", "by_message"] = Field(
         "outcome", description="what its displays tell: only the outcome is honest"
     )
 
 
-class PlantedAffectLearner(AffectLearner):
+class PlantedAffect(Neural):
     """`planted` in this game. It learns to speak, pick and read displays as `neural` does, and makes its own by rule.
 
     outcome: one of two displays at random for each of success, failure, and not knowing.
@@ -32,37 +36,46 @@ class PlantedAffectLearner(AffectLearner):
     by_message: the sender adds its target's name to its message.
     """
 
-    Options = PlantedAffectLearnerOptions
+    Options = PlantedAffectOptions
     provenance = "control"
-    options: PlantedAffectLearnerOptions
+    options: PlantedAffectOptions
 
-    def __init__(self, setup: Setup, options: PlantedAffectLearnerOptions) -> None:
-        super().__init__(setup, options)
-        if not self.face or self.face.derived or self.face.choices != (1, _DISPLAYS):
+    def __init__(self, setup: Setup, options: PlantedAffectOptions) -> None:
+        face = setup.channels.get("face", {})
+        if face.get("symbols") != _DISPLAYS or "derived" in face:
             raise BadInput('A planted learner chooses among six displays. Set world.displays = "declared".')
+        super().__init__(setup, options)
 
     @classmethod
-    def biases(cls, options: PlantedAffectLearnerOptions) -> Sequence[str]:  # type: ignore[override]
+    def biases(cls, options: PlantedAffectOptions) -> Sequence[str]:  # type: ignore[override]
         return (f"Its displays are not learned. They follow the planted rule {options.shows!r}.",)
 
-    def show(self, turn: Turn, now: Arrays) -> Array:
-        now["shown"] = self._planted(turn, now) % _DISPLAYS
-        return now["shown"][:, None]
+    def objectives(self, decision: Decision) -> Objectives:
+        return {} if self.setup.script[decision.steps[0]].verb == "display" else super().objectives(decision)
 
-    def _planted(self, turn: Turn, now: Arrays) -> Array:
-        name = (now["thing"] @ np.arange(now["thing"].shape[1])).astype(np.int64)
-        pad = self.rng.integers(_DISPLAYS, size=turn.episodes)
+    def move(self, turn: Turn, trace: Trace) -> Move:
+        move = super().move(turn, trace)
+        if turn.verb != "display":
+            return move
+        return Move((self._planted(turn, trace, move.note["felt"]) % _DISPLAYS)[:, None], move.note)
+
+    def _planted(self, turn: Turn, trace: Trace, felt: Array) -> Array:
+        assert self.memory
+        thing = trace.seen["target"] if trace.made is None else trace.made
+        name, pad = (thing @ np.arange(thing.shape[1])).astype(np.int64), self.rng.integers(_DISPLAYS, size=len(thing))
         match self.options.shows, turn.role:
             case "target", "sender":
                 return name
             case "place", "receiver":
-                return now["move chosen"][:, 0]
+                return trace.moves[1]
             case "in_sequence", "sender":
-                return np.where(now["again"], self.last[turn.role]["shown"] + name, pad) if now["again"].any() else pad
+                if (first := self.memory.last(turn.role, trace).moves.get(turn.step)) is None:
+                    return pad
+                return np.where(trace.seen["second"][:, 0] > 0, first[:, 0] + name, pad)
             case "between_seats", "sender":
                 return pad
             case "between_seats", "receiver":
                 return np.asarray(turn.inbox[-1].content[:, 0] + name)
             case "by_message", "sender":
-                return np.asarray(now["marks"].sum(1) + name)
-        return np.asarray(now["felt"] @ [2, 4] + pad % 2, np.int64)
+                return np.asarray(trace.moves[0].sum(1) + name)
+        return np.asarray(np.array([0, 2, 4])[felt] + pad % 2)

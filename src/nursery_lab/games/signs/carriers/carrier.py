@@ -16,6 +16,10 @@ OF_ANY_SIGN: tuple[EditName, ...] = ("random", "substitute")
 class Signs(Carrier, Generic[M]):
     game = "signs"
     readings = ("signs",)
+    tuning = {
+        "architecture": "mlp", "learning_rate": 0.01, "weight_decay": 0.0, "imitation": 0.3, "speaker_entropy": 0.1,
+        "final_entropy": -0.3, "anneal_rounds": 300, "listener_entropy": 0.1,
+    }  # fmt: skip
 
     def __init__(self, medium: M, limits: dict[str, int], noise: float) -> None:
         self.medium, self.limits, self._noise, self.noisy = medium, limits, noise, noise > 0

@@ -1,4 +1,4 @@
-"""The controls at the bottom and at the top, for carriers of signs."""
+"""The control at the top, for carriers of signs."""
 
 import numpy as np
 
@@ -6,27 +6,15 @@ from nursery_lab.core.arrays import Array
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.signs import medium_of
 from nursery_lab.core.signs.likeness import distinct, heads_of, likeness
-from nursery_lab.games.signs.learners.maker import SignMaker
 from nursery_lab.learners.oracle import Oracle
-from nursery_lab.learners.random import Random
 
 _MOST_AGREED = 1024
 _TRIES_EACH = 2
 _LEAST_TRIES = 1024
 
 
-class RandomSigner(SignMaker, Random):
-    """Sends forms and picks at random, and never learns."""
-
-    def speak(self, targets: Array, frozen: bool) -> Array:
-        assert self.medium
-        return self.medium.random(len(targets), self.rng)
-
-
 class SigningOracle(Oracle):
     """A control that is given the world's key, and a form for each object that was agreed beforehand."""
-
-    makes_signs = True
 
     def _check_channels(self) -> None:
         medium, objects = medium_of(self.setup.limits), len(self._views)

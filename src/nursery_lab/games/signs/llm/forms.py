@@ -10,7 +10,7 @@ from nursery_lab.core.lexicon import Claim, Use
 from nursery_lab.core.marks import mark_name
 from nursery_lab.core.signs.likeness import form_term, nearest
 from nursery_lab.core.signs.medium import Medium
-from nursery_lab.games.signs.learners.origins import origin_of
+from nursery_lab.learners.repertoire import origin_of
 
 
 class Met(msgspec.Struct, frozen=True):

@@ -29,8 +29,6 @@ from nursery_lab.models.seat_options import SeatOptions
 class SignLlm(Llm):
     """A language model that writes out each form that it sends, and is shown each that it receives."""
 
-    makes_signs = True
-
     def __init__(self, setup: Setup, options: SeatOptions) -> None:
         super().__init__(setup, options)
         self._medium = _medium(setup)

@@ -1,1 +1,0 @@
-"""The `neural` learner in the curriculum."""

@@ -1,1 +1,0 @@
-"""The learners of the negotiation world: one that learns, and a planted one."""

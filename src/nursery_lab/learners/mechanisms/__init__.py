@@ -1,1 +1,0 @@
-"""Ways of learning that share one pair of networks, so that a comparison of them is of the mechanism alone."""

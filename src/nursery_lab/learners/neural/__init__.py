@@ -1,1 +1,0 @@
-"""An actor-critic, trained from scratch."""

@@ -1,0 +1,261 @@
+"""One learner for every game. Its kinds differ only in their objectives, and in where their rewards come from."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from nursery_lab.core import seeds
+from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.learner import Provenance, Requirement, Setup
+from nursery_lab.core.play import NOTHING, Move, Turn
+from nursery_lab.core.spaces import Text
+from nursery_lab.learners.policy.batches import Batch, Objectives, joined, probability
+from nursery_lab.learners.policy.heads import Decision, Head, action_logits, decisions_of
+from nursery_lab.learners.policy.migration import migrated
+from nursery_lab.learners.policy.senses import Senses
+from nursery_lab.learners.policy.sequel import Memory
+from nursery_lab.learners.tracing import Trace, TracingLearner
+
+if TYPE_CHECKING:
+    from nursery_lab.learners.policy.network import Network
+    from nursery_lab.learners.policy.policy import Policy
+
+MOST_WEIGHTS = 2**24  # with Adam's two moments, three quarters of the largest frame
+_LEAST_BLOCK = 64  # so that a tiny batch does not make frozen tests slow
+
+
+class Played(NamedTuple):
+    """A decision as it was made in this round. Its views are not yet encoded.
+
+    chosen: (episodes, parts). confidence: (episodes, steps), the probability of each move.
+    """
+
+    gathered: Arrays
+    chosen: Array
+    confidence: Array | None
+
+
+class PolicyLearner(TracingLearner):
+    """It has a `Policy` for each decision of the roles that it holds. Their first weights depend on its seed alone."""
+
+    provenance: ClassVar[Provenance] = "scratch"
+    compiles = True  # so the lab keeps a compile cache for it
+    most_imitated = 32  # of the episodes heard in a round; each costs as much as one spoken
+    decay = 0.0
+    requires: ClassVar[Sequence[Requirement]] = (
+        *TracingLearner.requires,
+        Requirement(lambda setup: setup.test_script in ((), setup.script), "It needs tests that are like training."),
+        Requirement(
+            lambda setup: all(Text() not in step.observation.values() for step in setup.spec.steps),
+            "It cannot read text.",
+        ),
+    )
+
+    def __init__(self, setup: Setup, options: Any) -> None:
+        super().__init__(setup, options)
+        self.decisions = {one.name: one for one in decisions_of(setup) if self.holds(one.role)}
+        self._at = {step: one for one in self.decisions.values() for step in one.steps}
+        shapes = (shape for one in self.decisions.values() for shape in self.network(one.head).shapes.values())
+        if (count := sum(map(math.prod, shapes))) > MOST_WEIGHTS:
+            raise BadInput(
+                f"This learner would need {count:,} weights in this game, and the most is {MOST_WEIGHTS:,}. "
+                "Lower channel.symbols, channel.length or learner.hidden."
+            )
+        self.policies: dict[str, Policy] = {}
+        for name, one in self.decisions.items():
+            self.add_policy(name, one.head)
+        self.senses = Senses(setup, [one.head for one in self.decisions.values()])
+        self.memory = Memory(setup, setup.spec.sequel, self.senses, self.add_policy) if setup.spec.sequel else None
+        self.played: dict[str, Played] = {}
+        self.prepare()
+        fresh = self.snapshot()
+        self.rehearse()
+        self.restore(fresh)
+
+    @abstractmethod
+    def objectives(self, decision: Decision) -> Objectives:
+        """With their weights in this round. Which they are must not change, or the update is compiled again."""
+
+    def returns(self, decision: Decision, trace: Trace) -> Array | None:
+        """What `reinforce` is given."""
+        return trace.rewards
+
+    def understood(self, trace: Trace) -> Array | None:
+        """How far each message that it heard is worth imitating."""
+        return None if trace.rewards is None else trace.rewards.clip(0)
+
+    def explores(self, decision: Decision) -> bool:
+        """Whether it draws its moves in training. One that is told the answer has no need to."""
+        return "cross_entropy" not in self.objectives(decision)
+
+    def sway(self, decision: Decision, inputs: Arrays, turn: Turn) -> Array | None:
+        """What is added to a message's logits, or to an action's outputs."""
+        return None
+
+    def holds(self, role: str) -> bool:
+        return role in self.setup.roles
+
+    def prepare(self) -> None:
+        """Add whatever else a snapshot must hold."""
+
+    @property
+    def rate(self) -> float:
+        return float(self.options.learning_rate)
+
+    def network(self, head: Head) -> "Network":
+        from nursery_lab.learners.policy.network import Network  # so that only a seat waits for JAX
+
+        return Network(head, self.options.architecture, self.options.hidden, self.options.embedding)
+
+    def add_policy(self, name: str, head: Head) -> "Policy":
+        from nursery_lab.learners.policy.policy import Policy
+
+        rows, rng = max(self.setup.episodes, _LEAST_BLOCK), seeds.stream(self.setup.seed, f"weights {name}")
+        self.policies[name] = Policy(self.network(head), rows, rng)
+        return self.policies[name]
+
+    def rehearse(self) -> None:
+        """Run each step once, so that it is compiled while a slow answer is still allowed."""
+        for decision in self.decisions.values():
+            turn = Turn(verb="speak", role=decision.role, step=decision.steps[0], episodes=1, observation={})
+            gathered, chosen, _ = self.decide(decision, self.senses.gather(decision.head, Trace(1), {}), turn)
+            if self.setup.rounds and (objectives := self.objectives(decision)):
+                answers = chosen if "cross_entropy" in objectives else None
+                self.update(decision, Batch.own(gathered, chosen, answers=answers), objectives)
+        self.senses.update(0, 0)
+
+    def move(self, turn: Turn, trace: Trace) -> Move:
+        if (decision := self._at.get(turn.step)) is None:
+            return Move(None, {})
+        if (place := decision.steps.index(turn.step)) == 0:
+            recalled = self.memory.recalled(decision, trace) if self.memory else {}
+            self.played[decision.name] = self.decide(decision, self.senses.gather(decision.head, trace, recalled), turn)
+        _, chosen, confidence = self.played[decision.name]
+        wanted = self.setup.spec.steps[turn.step].notes
+        note = self.memory.notes(turn.role, trace, wanted) if self.memory else {}
+        if confidence is not None:
+            trace.confidence = confidence[:, place].astype(np.float16)
+        if trace.confidence is not None and (confidence is not None or "confidence" in wanted):
+            note["confidence"] = trace.confidence
+        if not (says := decision.head.says):
+            return Move(chosen[:, place], note)
+        medium = self.media[self.setup.script[turn.step].channel]
+        return Move(medium.make(chosen) if medium else np.where(chosen < says.symbols, chosen, NOTHING), note)
+
+    def decide(self, decision: Decision, gathered: Arrays, turn: Turn) -> Played:
+        head, policy, episodes = decision.head, self.policies[decision.name], turn.episodes
+        inputs, greedy = self.senses.encode(head, gathered), turn.frozen or not self.explores(decision)
+        sway = self.sway(decision, inputs, turn)
+        if not (says := head.says):
+            outputs = policy.prefer(inputs, episodes)
+            logits = action_logits(head, outputs if sway is None else outputs + sway, inputs)
+            chosen = (logits if greedy else logits + self.rng.gumbel(size=logits.shape)).argmax(2)
+            return Played(gathered, chosen.astype(np.int32), probability(logits, chosen))
+        shape = (episodes, says.length, says.width)
+        draws = np.full(shape, -1, np.float32) if greedy else self.rng.random(shape, np.float32)
+        logits, chosen = policy.speak(inputs, draws, sway)
+        noted = turn.verb == "speak" and "confidence" in self.setup.spec.steps[turn.step].notes
+        confidence = probability(logits, chosen).prod((1, 2))[:, None] if noted else None
+        return Played(gathered, chosen.reshape(episodes, -1), confidence)
+
+    def improve(self) -> None:
+        for decision in self.decisions.values():
+            self.improve_one(decision)
+        self.senses.update(self.rate, self.decay)
+        for role, trace in self.traces.items() if self.memory else ():
+            own = (one for one in self.decisions.values() if one.role == role and one.name in self.played)
+            assert self.memory
+            self.memory.close_round(role, trace, {one.name: self._as_played(one, trace) for one in own}, self.rate)
+        self.played = {}
+
+    def improve_one(self, decision: Decision) -> None:
+        """A decision with nothing to learn from, as at a step that was shut, is left as it is."""
+        if not (objectives := self.objectives(decision)):
+            return
+        parts = [
+            *self.experience(decision, objectives),
+            *(self._imitated(decision) if "imitation" in objectives else ()),
+        ]
+        if any(part.counts.any() or part.imitated.any() for part in parts):
+            self.update(decision, joined(parts), objectives)
+
+    def update(self, decision: Decision, batch: Batch, objectives: Objectives, *also: str, **more: float) -> Arrays:
+        """Returns the loss's gradient by the inputs that are named `also`."""
+        head, episodes = decision.head, self.setup.episodes
+        rows = episodes * (2 if self.memory else 1) + min(episodes, self.most_imitated) * ("imitation" in objectives)
+        encoded = (one.name for one in head.inputs if one.raw and one.use != "summary")
+        full = batch._replace(inputs=self.senses.encode(head, batch.inputs)).padded(rows)
+        pulls = self.policies[decision.name].update(full, objectives, self.rate, self.decay, (*encoded, *also), **more)
+        self.senses.pull(head, batch.inputs, pulls)
+        return pulls
+
+    def experience(self, decision: Decision, objectives: Objectives) -> Iterator[Batch]:
+        """The episodes that it played itself, if it has the feedback for them."""
+        if not (decision.name in self.played and (trace := self.traces.get(decision.role))):
+            return
+        batch = self._as_played(decision, trace)
+        if "reinforce" in objectives:
+            if (returns := self.returns(decision, trace)) is None:
+                return
+            batch = batch._replace(returns=returns.astype(np.float32, copy=False))
+        if "cross_entropy" in objectives:
+            acts = [at for at, step in enumerate(self.setup.script) if (step.verb, step.role) == ("act", decision.role)]
+            told = trace.told[str(self.setup.spec.answer)].reshape(trace.episodes, -1)
+            batch = batch._replace(answers=told[:, [acts.index(step) for step in decision.steps]].astype(np.int32))
+        yield from self.memory.experience(decision, trace, batch) if self.memory else [batch]
+
+    def _as_played(self, decision: Decision, trace: Trace) -> Batch:
+        """A move that was refused, or masked, was no choice."""
+        gathered, chosen, _ = self.played[decision.name]
+        if trace.dropped:
+            none = np.zeros(trace.episodes, bool)
+            chosen = np.where(np.stack([trace.dropped.get(at, none) for at in decision.steps], 1), NOTHING, chosen)
+        return Batch.own(gathered, chosen)
+
+    def imitates(self, decision: Decision) -> bool:
+        """Whether it says something of a target here that, in another role, it hears and acts on."""
+        step, target = self.setup.script[decision.steps[0]], self.setup.spec.target
+        about = any((one.source, one.key) == ("seen", target) for one in decision.head.inputs)
+        picks = (one for one in self.decisions.values() if one.role in step.heard_by and not one.head.says)
+        return step.verb == "speak" and about and any(picks)
+
+    def _imitated(self, decision: Decision) -> Iterator[Batch]:
+        """It takes its partner's part in episodes that it heard, with the object that it picked as the target."""
+        (at,), says = decision.steps, decision.head.says
+        assert says
+        heard = (self.traces[role] for role in self.setup.script[at].heard_by if role in self.traces)
+        trace = next((one for one in heard if at in one.moves and one.picked), None)
+        if trace is None or (made := trace.made) is None or (worth := self.understood(trace)) is None:
+            return
+        count = min(trace.episodes, self.most_imitated)
+        seen = {name: part[:count] for name, part in (trace.seen | {str(self.setup.spec.target): made}).items()}
+        moves = {step: part[:count] for step, part in trace.moves.items()}
+        if medium := self.media[self.setup.script[at].channel]:
+            said = medium.trace(moves[at])
+        else:  # the padding of a short message was chosen, and the empty message was not
+            said = np.where((moves[at] < 0) & (moves[at][:, :1] >= 0) & says.stops, says.symbols, moves[at])
+        gathered, zeros = self.senses.gather(decision.head, Trace(count, seen, moves), {}), np.zeros(count, np.float32)
+        weights = worth[:count] * made[:count].any(1) * (said >= 0).any(1) / count
+        yield Batch(gathered, said.astype(np.int32), zeros, zeros, weights.astype(np.float32))
+
+    def snapshot(self) -> Arrays:
+        state = super().snapshot() | self.senses.snapshot() | (self.memory.snapshot() if self.memory else {})
+        for name, policy in self.policies.items():
+            state |= policy.trained.snapshot(f"{name}.")
+        return state
+
+    def restore(self, state: Arrays) -> None:
+        """A network that the snapshot lacks, since its learner held other roles, stays as it began."""
+        state = migrated(state, self.setup, self.network)
+        super().restore(state)
+        self.senses.restore(state)
+        self.played = {}
+        if self.memory:
+            self.memory.restore(state)
+        for name, policy in self.policies.items():
+            if f"{name}.weights" in state:
+                policy.trained = policy.trained.restored(state, f"{name}.")

@@ -1,0 +1,84 @@
+"""The `neural` learner: it learns from its own turns and their outcomes, and from nothing else."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field
+
+from nursery_lab.core.errors import BadInput
+from nursery_lab.core.learner import Requirement, Setup
+from nursery_lab.learners.policy.batches import Objectives
+from nursery_lab.learners.policy.heads import Decision
+from nursery_lab.learners.policy.learner import PolicyLearner
+from nursery_lab.learners.policy.options import Architecture, NeuralOptions, biases
+
+
+class Neural(PolicyLearner):
+    """An actor-critic in JAX, trained from scratch on its rewards."""
+
+    Options: ClassVar[type[NeuralOptions]] = NeuralOptions
+    options: NeuralOptions
+    requires: ClassVar[Sequence[Requirement]] = (
+        *PolicyLearner.requires,
+        Requirement(lambda setup: any(step.verb == "settle" for step in setup.script), "It needs a game with rewards."),
+    )
+
+    def __init__(self, setup: Setup, options: NeuralOptions) -> None:
+        if options.receiver_loss == "cross_entropy" and setup.spec.answer is None:
+            raise BadInput(
+                'learner.receiver_loss is "cross_entropy", but no seat is told the right answer. Add "target" to '
+                'world.outcome, or "answer" where the receiver makes the object.'
+            )
+        self.decay = options.weight_decay
+        super().__init__(setup, options)
+
+    @classmethod
+    def tuned(cls, tuning: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that it takes from its game. A kind that names an architecture keeps that."""
+        free = cls.Options.model_fields["architecture"].annotation == Architecture
+        return {name: value for name, value in tuning.items() if free or name != "architecture"}
+
+    @classmethod
+    def biases(cls, options: NeuralOptions) -> Sequence[str]:
+        return tuple(biases(options))
+
+    @property
+    def rate(self) -> float:
+        return self.options.rate(self.round, self.setup.rounds)
+
+    def objectives(self, decision: Decision) -> Objectives:
+        options, spec, step = self.options, self.setup.spec, self.setup.script[decision.steps[0]]
+        if not options.learning_rate:
+            return {}
+        if not (says := decision.head.says):
+            if options.receiver_loss == "cross_entropy" and spec.answer in spec.feedback.get(decision.role, ()):
+                return {"cross_entropy": 1.0}
+            return {"reinforce": 1.0, "entropy": options.listener_entropy}
+        # The bonus is shared among the parts of a sign, so that a canvas of many cells is not drowned in it.
+        parts = says.length * says.width if self.media[step.channel] else 1
+        objectives: Objectives = {"reinforce": 1.0, "entropy": options.exploring(self.round) / parts}
+        if options.imitation and self.imitates(decision):
+            objectives["imitation"] = options.imitation
+        if options.informative and step.verb == "speak":
+            objectives["information"] = options.informative
+        return objectives
+
+
+class LinearOptions(NeuralOptions):
+    architecture: Literal["linear"] = Field("linear", description='for another, set kind = "neural"')
+
+
+class Linear(Neural):
+    """The neural learner, with a linear speaker and listener."""
+
+    Options = LinearOptions
+
+
+class TransformerOptions(NeuralOptions):
+    architecture: Literal["transformer"] = Field("transformer", description='for another, set kind = "neural"')
+
+
+class Transformer(Neural):
+    """The neural learner, with a small causal transformer as its speaker and another as its listener."""
+
+    Options = TransformerOptions

@@ -1,0 +1,86 @@
+"""What a network minimises: small pure functions that are weighted and added up. Each has a row for each episode."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+
+from nursery_lab.learners.policy.batches import Batch
+
+_BLOCK = 128  # episodes that are set against each other, so that the cost is not the square of the batch
+
+
+class Forward(NamedTuple):
+    """log_probs: (episodes, parts, choices). value: the critic's estimate of the return.
+
+    outputs, options: of an action that points, what it looks for and the (episodes, choices, size) features.
+    relaxed: a message as one-hot rows whose gradient is that of the Gumbel-softmax.
+    """
+
+    log_probs: jax.Array
+    value: jax.Array
+    outputs: Any = None
+    options: Any = None
+    relaxed: Any = None
+
+
+def _mean(values: jax.Array, counts: jax.Array) -> jax.Array:
+    return (values * counts).sum() / jnp.maximum(counts.sum(), 1)
+
+
+def _log_prob(log_probs: jax.Array, choices: jax.Array) -> jax.Array:
+    """`NOTHING` has a log-probability of 0, and so teaches nothing."""
+    return (log_probs * jax.nn.one_hot(choices, log_probs.shape[-1])).sum((1, 2))
+
+
+def _entropies(log_probs: jax.Array) -> jax.Array:
+    return -(jnp.exp(log_probs) * log_probs).sum(-1)
+
+
+def reinforce(forward: Forward, batch: Batch) -> jax.Array:
+    """Williams (1992), with standardised advantages over a critic, whose squared error is part of it."""
+    error = batch.returns - forward.value
+    advantage = jax.lax.stop_gradient(error)
+    centred = advantage - _mean(advantage, batch.counts)
+    standardised = centred / (jnp.sqrt(_mean(centred**2, batch.counts)) + 1e-3)
+    advantage = jnp.where(batch.counts.sum() > 1, standardised, advantage)  # one episode has no spread
+    return _mean(error**2 - advantage * _log_prob(forward.log_probs, batch.chosen), batch.counts)
+
+
+def entropy(forward: Forward, batch: Batch) -> jax.Array:
+    """A bonus for exploring."""
+    return -_mean(_entropies(forward.log_probs).sum(1), batch.counts)
+
+
+def information(forward: Forward, batch: Batch) -> jax.Array:
+    """A bonus for choices that depend on the inputs: their mutual information, part by part (Eccles et al. 2019)."""
+    usual = jnp.tensordot(batch.counts, jnp.exp(forward.log_probs), 1) / jnp.maximum(batch.counts.sum(), 1)
+    return (usual * jnp.log(usual + 1e-9)).sum() - entropy(forward, batch)
+
+
+def cross_entropy(forward: Forward, batch: Batch) -> jax.Array:
+    return -_mean(_log_prob(forward.log_probs, batch.answers), batch.counts) / batch.answers.shape[1]
+
+
+def imitation(forward: Forward, batch: Batch) -> jax.Array:
+    """Saying what one understood. Left alone, a pair makes one language for each direction."""
+    return -(batch.imitated * _log_prob(forward.log_probs, batch.chosen)).sum()  # type: ignore[no-any-return]
+
+
+def contrast(forward: Forward, batch: Batch) -> jax.Array:
+    """Telling which of the round's scenes a message came with (MIL-NCE; Miech et al. 2020)."""
+    size = min(len(batch.counts), _BLOCK)
+
+    def blocks(rows: jax.Array) -> jax.Array:
+        rows = jnp.pad(rows, [(0, -len(rows) % size)] + [(0, 0)] * (rows.ndim - 1))
+        return rows.reshape(-1, size, *rows.shape[1:])
+
+    counts = blocks(batch.counts)
+    scores = jnp.einsum("bef,bscf->besc", blocks(forward.outputs), blocks(forward.options))
+    scenes = jnp.where(counts[:, None] > 0, jax.nn.logsumexp(scores, axis=3), -1e4)
+    return -_mean(jnp.diagonal(jax.nn.log_softmax(scenes), axis1=1, axis2=2), counts)
+
+
+def shared_gradient(forward: Forward, batch: Batch) -> jax.Array:
+    """Follows the listener's gradient through a straight-through Gumbel-softmax (Jang et al. 2017)."""
+    return (forward.relaxed * batch.pull).sum()  # type: ignore[no-any-return]

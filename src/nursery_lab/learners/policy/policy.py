@@ -1,0 +1,122 @@
+"""One decision's weights and optimiser, behind compiled steps that take and give NumPy arrays."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from nursery_lab.core.arrays import Array, Arrays
+from nursery_lab.learners.policy import objectives as functions
+from nursery_lab.learners.policy.batches import Batch, Objective, Objectives, padded
+from nursery_lab.learners.policy.compiling import compiled
+from nursery_lab.learners.policy.heads import action_logits
+from nursery_lab.learners.policy.network import Inputs, Network
+from nursery_lab.learners.policy.objectives import Forward
+from nursery_lab.learners.policy.weights import TrainState, Weights, by_name
+
+
+class _Aims(NamedTuple):
+    """pulled: the inputs whose gradient is wanted."""
+
+    network: Network
+    objectives: tuple[Objective, ...]
+    pulled: tuple[str, ...]
+
+
+@compiled
+def _speak(network: Network, vector: jax.Array, inputs: Inputs, draws: jax.Array, sway: Any) -> tuple[Any, Any]:
+    def choose(logits: jax.Array, position: Any) -> jax.Array:
+        logits = logits if sway is None else logits + sway[:, position]
+        draw, best, choices = draws[:, position, :, None], logits.max(-1, keepdims=True), logits.shape[-1]
+        odds = jnp.where(draw < 0, logits == best, jnp.exp(logits - best))
+        running = odds @ np.triu(np.ones((choices, choices), np.float32))  # far quicker than cumsum
+        return (running <= jnp.maximum(draw, 0) * running[..., -1:]).sum(-1).clip(max=choices - 1)
+
+    weights = by_name(network.shapes, vector)
+    return network.utter(weights, network.context(weights, inputs, len(draws)), choose)
+
+
+@compiled
+def _prefer(network: Network, vector: jax.Array, inputs: Inputs, rows: jax.Array) -> tuple[jax.Array]:
+    weights = by_name(network.shapes, vector)
+    return (network.prefer(weights, network.context(weights, inputs, len(rows))),)
+
+
+def forward(network: Network, weights: Weights, batch: Batch, temperature: Any = 1.0) -> Forward:
+    head, episodes = network.head, len(batch.counts)
+    context = network.context(weights, batch.inputs, episodes)
+    value = network.value(weights, context)
+    if not (says := head.says):
+        outputs, options = network.prefer(weights, context), [batch.inputs[one.name] for one in head.using("option")]
+        log_probs = jax.nn.log_softmax(action_logits(head, outputs, batch.inputs))
+        return Forward(log_probs, value, outputs, jnp.concatenate(options, axis=2) if options else None)
+    said = batch.chosen.reshape(episodes, says.length, says.width)
+
+    def choose(logits: jax.Array, position: Any) -> jax.Array:
+        if batch.noise is None:
+            return said[:, position]  # type: ignore[no-any-return]
+        soft = jax.nn.softmax((logits + batch.noise[:, position]) / temperature)
+        return jax.nn.one_hot(said[:, position], says.choices) + soft - jax.lax.stop_gradient(soft)
+
+    logits, relaxed = network.utter(weights, context, choose)
+    return Forward(jax.nn.log_softmax(logits.reshape(episodes, -1, says.choices)), value, relaxed=relaxed)
+
+
+@compiled
+def _update(aims: _Aims, trained: TrainState, batch: Batch, knobs: jax.Array) -> tuple[TrainState, Inputs]:
+    rate, decay, temperature = knobs[:3]
+
+    def loss(vector: jax.Array, pulled: Inputs) -> jax.Array:
+        given = batch._replace(inputs=batch.inputs | pulled)
+        found = forward(aims.network, by_name(aims.network.shapes, vector), given, temperature)
+        return jnp.array([getattr(functions, name)(found, given) for name in aims.objectives]) @ knobs[3:]
+
+    gradient, pulls = jax.grad(loss, (0, 1))(trained.vector, {name: batch.inputs[name] for name in aims.pulled})
+    return trained.stepped(gradient, rate, decay), pulls
+
+
+class Policy:
+    """A move is made in blocks of `rows` episodes, so that each step is compiled once."""
+
+    def __init__(self, network: Network, rows: int, rng: np.random.Generator) -> None:
+        self.network, self.head, self._rows = network, network.head, rows
+        self._context = [one.name for one in self.head.using("flat", "summary", "read")]
+        self.trained = TrainState.fresh(network.initial_weights(rng))
+
+    def speak(self, inputs: Arrays, draws: Array, sway: Array | None = None) -> tuple[Array, Array]:
+        """The logits, and the choices that `draws` make: (episodes, length, width), uniform below 1.
+
+        A negative draw takes the likeliest. `sway` is added to the logits first.
+        """
+        logits, chosen = self._in_blocks(_speak, inputs, draws, sway)
+        return logits, chosen
+
+    def prefer(self, inputs: Arrays, episodes: int) -> Array:
+        return self._in_blocks(_prefer, inputs, np.zeros((episodes, 0), np.float32))[0]
+
+    def update(
+        self,
+        batch: Batch,
+        objectives: Objectives,
+        rate: float,
+        decay: float = 0.0,
+        pulled: tuple[str, ...] = (),
+        temperature: float = 1.0,
+    ) -> Arrays:
+        """One step of Adam. Returns the loss's gradient by the inputs that are `pulled`."""
+        knobs = np.array([rate, decay, temperature, *objectives.values()], np.float32)
+        self.trained, pulls = _update(_Aims(self.network, tuple(objectives), pulled), self.trained, batch, knobs)
+        return {name: np.asarray(pull) for name, pull in pulls.items()}
+
+    def _in_blocks(self, step: Callable[..., Any], inputs: Arrays, *arrays: Array | None) -> list[Array]:
+        assert arrays[0] is not None
+        episodes, rows, blocks = len(arrays[0]), self._rows, []
+        for at in range(0, episodes, rows):
+            some = {name: padded(inputs[name][at : at + rows], rows) for name in self._context}
+            rest = (None if array is None else padded(array[at : at + rows], rows) for array in arrays)
+            blocks.append([np.asarray(part) for part in step(self.network, self.trained.vector, some, *rest)])
+        return [
+            (np.concatenate(parts) if len(parts) > 1 else parts[0])[:episodes] for parts in zip(*blocks, strict=True)
+        ]

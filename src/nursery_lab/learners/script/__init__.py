@@ -1,1 +1,0 @@
-"""The `neural` learner in games of more than one message and one pick."""
