@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from nursery_lab.core.world import Deal, World
     from nursery_lab.corpus.decipher import decipher
     from nursery_lab.corpus.measure import measure
+    from nursery_lab.learners.policy.torch_learner import TorchLearner
     from nursery_lab.records.interactions import Interaction, Interactions
     from nursery_lab.runs.agents import Agent
     from nursery_lab.runs.api import run
@@ -70,6 +71,7 @@ __all__ = [
     "Study",
     "Term",
     "Text",
+    "TorchLearner",
     "Turn",
     "World",
     "check_carrier",
@@ -101,6 +103,7 @@ _HOMES = {
     "core.world": ("Deal", "World"),
     "records.interactions": ("Interaction", "Interactions"),
     "runs.agents": ("Agent",),
+    "learners.policy.torch_learner": ("TorchLearner",),
     "runs.api": ("run",),
     "runs.callbacks": ("RoundSummary",),
     "runs.examination": ("examine",),

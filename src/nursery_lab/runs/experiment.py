@@ -27,6 +27,7 @@ from nursery_lab.runs.learners import (
     DEFAULT_LEARNER,
     ModelSeat,
     built_in_learner,
+    coupling_of,
 )
 from nursery_lab.runs.parents import Heir
 
@@ -100,9 +101,7 @@ class Experiment:
     @property
     def coupling(self) -> str | None:
         """What the seats of a joint host share."""
-        return next(
-            filter(None, (getattr(built_in_learner(load), "coupling", None) for load in self.loads.values())), None
-        )
+        return next(filter(None, map(coupling_of, self.loads.values())), None)
 
     @property
     def isolation(self) -> str:

@@ -43,6 +43,12 @@ def built_in_learner(load: frames.Load) -> Any:
     return kinds.find("learners", load.kind, Learner, load.key, game=load.game)
 
 
+def coupling_of(load: frames.Load) -> str | None:
+    """What it shares with its partner. A user's learner is not loaded here, so its settings must say."""
+    asked = (load.shared | load.own).get("coupling") == "shared_gradient"
+    return getattr(built_in_learner(load), "coupling", "shared_gradient" if asked else None)
+
+
 def find_model_seats(loads: dict[str, frames.Load], opener: Opener) -> dict[str, ModelSeat]:
     """Also writes each one's profile out into its load, so that a stored run never depends on a profile."""
     found = {}
@@ -113,11 +119,14 @@ def check_door(world: World, loads: Mapping[str, frames.Load]) -> None:
         needs = getattr(learner, "needs", ())
         if needs and not {*needs} & {*world.told.get(world.talk.receiver, ())}:
             raise BadInput(f'{who}, which learns from the outcome field {needs[0]}. Add "{needs[0]}" to world.outcome.')
-    _check_host(learners)
+    _check_host(loads.values())
 
 
-def _check_host(learners: Mapping[str, tuple[str, Any]]) -> None:
-    hosted = {kind for kind, learner in learners.values() if hasattr(learner, "coupling")}
-    for key, (kind, _) in learners.items():
-        if hosted and kind not in hosted:
-            raise BadInput(f'{key} is "{kind}", but "{min(hosted)}" trains both seats as one. Give both that kind.')
+def _check_host(loads: Collection[frames.Load]) -> None:
+    hosted = next((load for load in loads if coupling_of(load)), None)
+    for load in loads:
+        if hosted and not coupling_of(load):
+            cure = "that kind" if built_in_learner(hosted) else 'learner.coupling = "shared_gradient"'
+            raise BadInput(
+                f'{load.key} is "{load.kind}", but "{hosted.kind}" trains both seats as one. Give both {cure}.'
+            )

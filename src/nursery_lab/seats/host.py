@@ -26,7 +26,7 @@ class Host:
     _receipt: frames.Receipt
 
     def __init__(self, joint: dict[str, Any] | None = None) -> None:
-        """`joint` is what the seats of a joint host share. Only a learner that declares its `coupling` gets it."""
+        """`joint` is what the seats of a joint host share. The lab makes one only where it reports a `coupling`."""
         self._joint = joint
 
     def answer(self, frame: bytes) -> bytes:
@@ -82,13 +82,14 @@ class Host:
         table = f"learner.{request.seat}" if request.own else "learner"
         tuned = learner.tuned(request.tuning) if hasattr(learner, "tuned") else {}
         options = parse(learner.Options, tuned | shared | request.own, table, also=("kind",))
-        joint = (self._joint, request.seat) if self._joint is not None and hasattr(learner, "coupling") else ()
 
         def build(setup: Setup) -> Learner:
             for unmet in (one for one in learner.requires if not one.holds(setup)):
                 cure = "Choose another learner.kind, or another game."
                 raise BadInput(f"{request.key} is {request.kind!r}. {unmet.otherwise} {cure}")
-            built: Learner = learner(setup, options, *joint)
+            built: Learner = learner(setup, options)
+            if self._joint is not None and hasattr(built, "join"):
+                built.join(self._joint, request.seat)
             return built
 
         self._build = build

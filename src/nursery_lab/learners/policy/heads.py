@@ -107,9 +107,7 @@ def action_logits(head: Head, outputs: Any, inputs: dict[str, Any]) -> Any:
     if not head.parts:
         options = [inputs[one.name] for one in head.using("option")]
         features = xp.concatenate(options, axis=2) if len(options) > 1 else options[0]
-        return ((features @ outputs[:, :, None])[:, :, 0] if xp is np else (features * outputs[:, None]).sum(2))[
-            :, None
-        ]
+        return outputs[:, None] @ features.swapaxes(1, 2) if xp is np else (features * outputs[:, None]).sum(2)[:, None]
     most = max(map(len, head.parts))
     places = np.array([part + (-1,) * (most - len(part)) for part in head.parts])
     return xp.where(places >= 0, outputs[:, places], FORBIDDEN)

@@ -1,7 +1,6 @@
 """One learner for every game. Its kinds differ only in their objectives, and in where their rewards come from."""
 
 import math
-from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -14,7 +13,7 @@ from nursery_lab.core.learner import Provenance, Requirement, Setup
 from nursery_lab.core.play import NOTHING, Move, Turn
 from nursery_lab.core.spaces import Text
 from nursery_lab.learners.policy.batches import Batch, Objectives, joined, probability
-from nursery_lab.learners.policy.heads import Decision, Head, action_logits, decisions_of
+from nursery_lab.learners.policy.heads import Decision, Head, decisions_of
 from nursery_lab.learners.policy.migration import migrated
 from nursery_lab.learners.policy.senses import Senses
 from nursery_lab.learners.policy.sequel import Memory
@@ -57,14 +56,9 @@ class PolicyLearner(TracingLearner):
 
     def __init__(self, setup: Setup, options: Any) -> None:
         super().__init__(setup, options)
-        self.decisions = {one.name: one for one in decisions_of(setup) if self.holds(one.role)}
+        self.decisions = {one.name: self.fitted(one) for one in decisions_of(setup) if self.holds(one.role)}
         self._at = {step: one for one in self.decisions.values() for step in one.steps}
-        shapes = (shape for one in self.decisions.values() for shape in self.network(one.head).shapes.values())
-        if (count := sum(map(math.prod, shapes))) > MOST_WEIGHTS:
-            raise BadInput(
-                f"This learner would need {count:,} weights in this game, and the most is {MOST_WEIGHTS:,}. "
-                "Lower channel.symbols, channel.length or learner.hidden."
-            )
+        self.check_size()
         self.policies: dict[str, Policy] = {}
         for name, one in self.decisions.items():
             self.add_policy(name, one.head)
@@ -76,9 +70,9 @@ class PolicyLearner(TracingLearner):
         self.rehearse()
         self.restore(fresh)
 
-    @abstractmethod
     def objectives(self, decision: Decision) -> Objectives:
         """With their weights in this round. Which they are must not change, or the update is compiled again."""
+        return {}
 
     def returns(self, decision: Decision, trace: Trace) -> Array | None:
         """What `reinforce` is given."""
@@ -98,6 +92,17 @@ class PolicyLearner(TracingLearner):
 
     def holds(self, role: str) -> bool:
         return role in self.setup.roles
+
+    def fitted(self, decision: Decision) -> Decision:
+        return decision
+
+    def check_size(self) -> None:
+        shapes = (shape for one in self.decisions.values() for shape in self.network(one.head).shapes.values())
+        if (count := sum(map(math.prod, shapes))) > MOST_WEIGHTS:
+            raise BadInput(
+                f"This learner would need {count:,} weights in this game, and the most is {MOST_WEIGHTS:,}. "
+                "Lower channel.symbols, channel.length or learner.hidden."
+            )
 
     def prepare(self) -> None:
         """Add whatever else a snapshot must hold."""
@@ -151,8 +156,7 @@ class PolicyLearner(TracingLearner):
         inputs, greedy = self.senses.encode(head, gathered), turn.frozen or not self.explores(decision)
         sway = self.sway(decision, inputs, turn)
         if not (says := head.says):
-            outputs = policy.prefer(inputs, episodes)
-            logits = action_logits(head, outputs if sway is None else outputs + sway, inputs)
+            logits = policy.act(inputs, episodes, sway)
             chosen = (logits if greedy else logits + self.rng.gumbel(size=logits.shape)).argmax(2)
             return Played(gathered, chosen.astype(np.int32), probability(logits, chosen))
         shape = (episodes, says.length, says.width)
@@ -188,8 +192,9 @@ class PolicyLearner(TracingLearner):
         head, episodes = decision.head, self.setup.episodes
         rows = episodes * (2 if self.memory else 1) + min(episodes, self.most_imitated) * ("imitation" in objectives)
         encoded = (one.name for one in head.inputs if one.raw and one.use != "summary")
-        full = batch._replace(inputs=self.senses.encode(head, batch.inputs)).padded(rows)
-        pulls = self.policies[decision.name].update(full, objectives, self.rate, self.decay, (*encoded, *also), **more)
+        full = batch._replace(inputs=self.senses.encode(head, batch.inputs))
+        policy, pulled = self.policies[decision.name], (*encoded, *also)
+        pulls = policy.update(full, rows, objectives, self.rate, self.decay, pulled, **more)
         self.senses.pull(head, batch.inputs, pulls)
         return pulls
 
@@ -245,11 +250,10 @@ class PolicyLearner(TracingLearner):
     def snapshot(self) -> Arrays:
         state = super().snapshot() | self.senses.snapshot() | (self.memory.snapshot() if self.memory else {})
         for name, policy in self.policies.items():
-            state |= policy.trained.snapshot(f"{name}.")
+            state |= policy.snapshot(f"{name}.")
         return state
 
     def restore(self, state: Arrays) -> None:
-        """A network that the snapshot lacks, since its learner held other roles, stays as it began."""
         state = migrated(state, self.setup, self.network)
         super().restore(state)
         self.senses.restore(state)
@@ -257,5 +261,4 @@ class PolicyLearner(TracingLearner):
         if self.memory:
             self.memory.restore(state)
         for name, policy in self.policies.items():
-            if f"{name}.weights" in state:
-                policy.trained = policy.trained.restored(state, f"{name}.")
+            policy.restore(state, f"{name}.")

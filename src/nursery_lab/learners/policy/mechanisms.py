@@ -63,9 +63,6 @@ class Mechanism(PolicyLearner):
     def holds(self, role: str) -> bool:
         return True
 
-    def objectives(self, decision: Decision) -> Objectives:
-        return {}
-
     @property
     def rate(self) -> float:
         return float(getattr(self.options, "learning_rate", 0))
@@ -191,8 +188,8 @@ class Intrinsic(Mechanism):
         model, heard, things = self.policies[f"{name} model"], self.hearing(messages), self.senses.objects(picked)
         before, otherwise = np.log(_among_others(model.prefer(heard, len(things)), things) + _TINY)
         inputs = heard | {model.head.using("option")[0].name: things[:, None]}
-        batch = Batch.own(inputs, np.zeros((len(things), 1), np.int32)).padded(self.setup.episodes)
-        model.update(batch, {"contrast": 1.0}, self.rate)
+        batch = Batch.own(inputs, np.zeros((len(things), 1), np.int32))
+        model.update(batch, self.setup.episodes, {"contrast": 1.0}, self.rate)
         after = np.log(_among_others(model.prefer(heard, len(things)), things)[0] + _TINY)
         return np.asarray(self.options.influence * (before - otherwise) + self.options.curiosity * (after - before))
 

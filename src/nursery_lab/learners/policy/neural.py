@@ -10,37 +10,24 @@ from nursery_lab.core.learner import Requirement, Setup
 from nursery_lab.learners.policy.batches import Objectives
 from nursery_lab.learners.policy.heads import Decision
 from nursery_lab.learners.policy.learner import PolicyLearner
-from nursery_lab.learners.policy.options import Architecture, NeuralOptions, biases
+from nursery_lab.learners.policy.options import BUILT, Architecture, LearningOptions, NeuralOptions, biases
+
+NO_ANSWER = (
+    'but no seat is told the right answer. Add "target" to world.outcome, or "answer" where the receiver makes the '
+    "object."
+)
 
 
-class Neural(PolicyLearner):
-    """An actor-critic in JAX, trained from scratch on its rewards."""
+class ActorCritic(PolicyLearner):
+    """It learns from its rewards; and, where it is set to, from the right answers."""
 
-    Options: ClassVar[type[NeuralOptions]] = NeuralOptions
-    options: NeuralOptions
-    requires: ClassVar[Sequence[Requirement]] = (
-        *PolicyLearner.requires,
-        Requirement(lambda setup: any(step.verb == "settle" for step in setup.script), "It needs a game with rewards."),
-    )
+    options: LearningOptions
 
-    def __init__(self, setup: Setup, options: NeuralOptions) -> None:
+    def __init__(self, setup: Setup, options: LearningOptions) -> None:
         if options.receiver_loss == "cross_entropy" and setup.spec.answer is None:
-            raise BadInput(
-                'learner.receiver_loss is "cross_entropy", but no seat is told the right answer. Add "target" to '
-                'world.outcome, or "answer" where the receiver makes the object.'
-            )
+            raise BadInput(f'learner.receiver_loss is "cross_entropy", {NO_ANSWER}')
         self.decay = options.weight_decay
         super().__init__(setup, options)
-
-    @classmethod
-    def tuned(cls, tuning: Mapping[str, Any]) -> dict[str, Any]:
-        """The defaults that it takes from its game. A kind that names an architecture keeps that."""
-        free = cls.Options.model_fields["architecture"].annotation == Architecture
-        return {name: value for name, value in tuning.items() if free or name != "architecture"}
-
-    @classmethod
-    def biases(cls, options: NeuralOptions) -> Sequence[str]:
-        return tuple(biases(options))
 
     @property
     def rate(self) -> float:
@@ -62,6 +49,26 @@ class Neural(PolicyLearner):
         if options.informative and step.verb == "speak":
             objectives["information"] = options.informative
         return objectives
+
+
+class Neural(ActorCritic):
+    """An actor-critic in JAX, trained from scratch on its rewards."""
+
+    Options: ClassVar[type[NeuralOptions]] = NeuralOptions
+    requires: ClassVar[Sequence[Requirement]] = (
+        *PolicyLearner.requires,
+        Requirement(lambda setup: any(step.verb == "settle" for step in setup.script), "It needs a game with rewards."),
+    )
+
+    @classmethod
+    def tuned(cls, tuning: Mapping[str, Any]) -> dict[str, Any]:
+        """The defaults that it takes from its game. A kind that names an architecture keeps that."""
+        free = cls.Options.model_fields["architecture"].annotation == Architecture
+        return {name: value for name, value in tuning.items() if free or name != "architecture"}
+
+    @classmethod
+    def biases(cls, options: NeuralOptions) -> Sequence[str]:
+        return BUILT[options.architecture], *biases(options)
 
 
 class LinearOptions(NeuralOptions):

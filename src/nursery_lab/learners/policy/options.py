@@ -28,7 +28,7 @@ class NetworkOptions(Options):
     embedding: int = Field(16, ge=1, le=1024, description="size of a mark's embedding; not if linear or mlp")
 
 
-class NeuralOptions(NetworkOptions):
+class LearningOptions(Options):
     """By default the annealed step size has the same mean as the constant one, so the two differ only in timing."""
 
     receiver_loss: Literal["reinforce", "cross_entropy"] = Field(
@@ -50,7 +50,7 @@ class NeuralOptions(NetworkOptions):
     @model_validator(mode="after")
     def _fall_fits(self) -> Self:
         for name in _FALL if self.plasticity == "constant" else ():
-            if getattr(self, name) != NeuralOptions.model_fields[name].default:
+            if getattr(self, name) != LearningOptions.model_fields[name].default:
                 raise BadInput(f'learner.{name} is set, but nothing is annealed. Set learner.plasticity = "annealed".')
         if self.plasticity_to > self.plasticity_from:
             raise BadInput("learner.plasticity_to is above learner.plasticity_from, so it would not fall. Lower it.")
@@ -67,8 +67,11 @@ class NeuralOptions(NetworkOptions):
         return self.speaker_entropy + min(age / self.anneal_rounds, 1) * (self.final_entropy - self.speaker_entropy)
 
 
-def biases(options: NeuralOptions) -> Iterator[str]:
-    yield BUILT[options.architecture]
+class NeuralOptions(LearningOptions, NetworkOptions):
+    pass
+
+
+def biases(options: LearningOptions) -> Iterator[str]:
     if not options.learning_rate:
         yield "Its learning rate is 0, so it keeps the random weights that it began with."
         return

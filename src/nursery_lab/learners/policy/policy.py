@@ -96,19 +96,34 @@ class Policy:
     def prefer(self, inputs: Arrays, episodes: int) -> Array:
         return self._in_blocks(_prefer, inputs, np.zeros((episodes, 0), np.float32))[0]
 
+    def act(self, inputs: Arrays, episodes: int, sway: Array | None = None) -> Array:
+        """(episodes, parts, choices) logits."""
+        outputs = self.prefer(inputs, episodes)
+        return np.asarray(action_logits(self.head, outputs if sway is None else outputs + sway, inputs))
+
     def update(
         self,
         batch: Batch,
+        rows: int,
         objectives: Objectives,
         rate: float,
         decay: float = 0.0,
         pulled: tuple[str, ...] = (),
         temperature: float = 1.0,
     ) -> Arrays:
-        """One step of Adam. Returns the loss's gradient by the inputs that are `pulled`."""
+        """One step of Adam, with the batch padded to `rows`. Returns the gradient by the `pulled` inputs."""
         knobs = np.array([rate, decay, temperature, *objectives.values()], np.float32)
-        self.trained, pulls = _update(_Aims(self.network, tuple(objectives), pulled), self.trained, batch, knobs)
+        aims = _Aims(self.network, tuple(objectives), pulled)
+        self.trained, pulls = _update(aims, self.trained, batch.padded(rows), knobs)
         return {name: np.asarray(pull) for name, pull in pulls.items()}
+
+    def snapshot(self, prefix: str) -> Arrays:
+        return self.trained.snapshot(prefix)
+
+    def restore(self, state: Arrays, prefix: str) -> None:
+        """It stays as it began if the snapshot lacks it, as that of a learner with other roles does."""
+        if f"{prefix}weights" in state:
+            self.trained = TrainState.restored(state, prefix)
 
     def _in_blocks(self, step: Callable[..., Any], inputs: Arrays, *arrays: Array | None) -> list[Array]:
         assert arrays[0] is not None

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from nursery_lab.core.spaces import Marks
 from nursery_lab.learners.policy.heads import Head, Input
 from nursery_lab.learners.tracing import Trace
 
+if TYPE_CHECKING:
+    from nursery_lab.learners.policy.encoder import Encoder
+
 _LOOK = 2.0  # the length of a picture's features, so that more ink is no louder
 
 
@@ -21,12 +25,14 @@ class Senses:
     """It has an encoder for each shape of image or embedding, which all of the learner's networks share."""
 
     def __init__(self, setup: Setup, heads: list[Head]) -> None:
-        from nursery_lab.learners.policy.encoder import Encoder  # so that only a seat waits for JAX
-
         self._setup = setup
         shapes = sorted({one.raw for head in heads for one in head.inputs if one.raw})
         names = {shape: "encoder" if shape == setup.target_shape else f"encoder {shape}" for shape in shapes}
-        self._encoders = {shape: Encoder(shape, seeds.stream(setup.seed, name), name) for shape, name in names.items()}
+        self._encoders: dict[tuple[int, ...], Encoder] = {}
+        for shape, name in names.items():
+            from nursery_lab.learners.policy import encoder  # so that only those who need it wait for JAX
+
+            self._encoders[shape] = encoder.Encoder(shape, seeds.stream(setup.seed, name), name)
         self._pulls: dict[tuple[int, ...], list[tuple[Array, Array]]] = defaultdict(list)
 
     def gather(self, head: Head, trace: Trace, recalled: Arrays) -> Arrays:
@@ -68,8 +74,8 @@ class Senses:
 
     def objects(self, views: Array) -> Array:
         """The (episodes, size) features of things that look as targets do."""
-        rows, encoder = views.reshape(len(views), -1), self._encoders.get(self._setup.target_shape or ())
-        return encoder.encode(rows) if encoder else rows.astype(np.float32)
+        rows, eye = views.reshape(len(views), -1), self._encoders.get(self._setup.target_shape or ())
+        return eye.encode(rows) if eye else rows.astype(np.float32)
 
     def pull(self, head: Head, gathered: Arrays, gradients: Arrays) -> None:
         for one in head.inputs:

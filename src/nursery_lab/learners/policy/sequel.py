@@ -90,8 +90,9 @@ class Memory:
         again = self._goes_on(role, trace)
         if again.any() and trace.told and (display := self._display(role, self.last(role, trace))):
             won = np.where(again, trace.told[self._sequel.first_reward] > 0, NOTHING).astype(np.int32)[:, None]
-            batch = Batch.own(display, won, answers=won).padded(self._episodes)
-            self._readers[role].update(batch, {"cross_entropy": 1.0}, rate)
+            self._readers[role].update(
+                Batch.own(display, won, answers=won), self._episodes, {"cross_entropy": 1.0}, rate
+            )
         groups: dict[str, Any] = {group: getattr(trace, group) for group in _GROUPS}
         groups |= {name: batch.inputs | {"chosen": batch.chosen} for name, batch in played.items()}
         kept = {f"{group}/{name}": part for group, parts in groups.items() for name, part in parts.items()}
