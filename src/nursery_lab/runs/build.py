@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
+
+import msgspec
 
 from nursery_lab.analysis.readings import reader
 from nursery_lab.analysis.thresholds import choose_thresholds
@@ -28,6 +31,7 @@ from nursery_lab.runs.learners import (
 from nursery_lab.runs.metrics import resolve_metrics
 from nursery_lab.runs.model_budget import is_affordable, probe_plans
 from nursery_lab.runs.parents import inherit, inherit_objects, inherited_learners
+from nursery_lab.runs.releases import check_snapshots_fit
 
 
 def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
@@ -43,6 +47,13 @@ def build_experiment(values: Mapping[str, Any], opener: Opener) -> Experiment:
         if is_affordable(experiment := _build(options, files, tests)):
             break
     return experiment
+
+
+def build_stored(resolved: Mapping[str, Any], opener: Opener, commit: str | None = None) -> Experiment:
+    """A learner's setting that is newer than these is off, whatever its game would now make of it."""
+    experiment = build_experiment(resolved, opener)
+    loads = {seat: msgspec.structs.replace(load, tuning={}) for seat, load in experiment.loads.items()}
+    return replace(experiment, loads=loads, stored=True, commit=commit)
 
 
 def _build(options: ExperimentOptions, files: Files, tests: Mapping[str, Any]) -> Experiment:
@@ -72,6 +83,8 @@ def _build(options: ExperimentOptions, files: Files, tests: Mapping[str, Any]) -
     loads = loads_for(
         inherited_learners(options.learner, heirs), schedule.roster.arrivals, world, carriers[main], files
     )
+    for seat, heir in heirs.items():
+        check_snapshots_fit(loads[seat], heir.learner, None)
     model_seats = find_model_seats(loads, files)
     check_learners(loads, model_seats, carriers[main], tables[main]["carrier"])
     plan_probes(world, schedule, offered(carriers[main]))

@@ -65,6 +65,7 @@ class Experiment:
     resolved: every setting, defaults included, with files by their names alone.
     files: the files that settings name, by dotted key.
     edition: of the rules by which its models are asked in tests.
+    stored: it was built from resolved settings. commit: the one that resolved them, if that is known.
     examined: its seats hold the functions of a pair that was trained elsewhere.
     """
 
@@ -79,6 +80,8 @@ class Experiment:
     heirs: dict[str, Heir]
     carried: Carried
     edition: int = EDITION
+    stored: bool = False
+    commit: str | None = None
     examined: bool = False
 
     @property

@@ -12,7 +12,7 @@ from nursery_lab.records.entries import Carried, ledger_of
 from nursery_lab.records.probes import SEEN
 from nursery_lab.records.record import Record
 from nursery_lab.records.rerecorder import Moment, check_states, moments
-from nursery_lab.runs.build import build_experiment
+from nursery_lab.runs.build import build_stored
 from nursery_lab.runs.experiment import Experiment
 from nursery_lab.runs.seats import Seats, start_learners
 from nursery_lab.worlds.sources import as_played
@@ -51,7 +51,7 @@ def stored_experiment(record: Record) -> Experiment:
     values = record.manifest.experiment
     if values["world"].get("kind") == "reconstruction":  # a run that does not state this showed them all
         values = values | {"world": {"show_values": True} | values["world"]}
-    experiment = build_experiment(values, open_blob)
+    experiment = build_stored(values, open_blob, record.manifest.software.get("commit"))
     for carrier in experiment.carriers.values():
         if isinstance(carrier, Tokens):
             carrier.edits_padding = record.manifest.probes is None

@@ -24,6 +24,7 @@ from nursery_lab.records.verification import require_checked
 from nursery_lab.runs.experiment import Experiment
 from nursery_lab.runs.manifest import software
 from nursery_lab.runs.rebuild import foreign_code, latest_moment, start_at, stored_experiment
+from nursery_lab.runs.releases import check_moves_repeat, use_commit
 from nursery_lab.runs.seats import brokers, choose_isolation, make_room, seat_maker, seated
 
 Cause = Literal["tampering", "environment", "unexplained"]
@@ -64,9 +65,10 @@ def explain(mismatch: Mismatch, there: Mapping[str, str | None], here: Mapping[s
     whose = f" of seat {seat}" if seat else ""
     when = f" in round {fields['round']}" if "round" in fields else ""
     what = f"The {kind}{whose}{when} ({mismatch.log} entry {mismatch.seq}) {_how(mismatch)}"
+    cure = f" {use_commit(there.get('commit'))}" if "commit" in relevant else ""
     return Difference(
         log=mismatch.log, seq=mismatch.seq, kind=kind, round=fields.get("round"), seat=seat, cause=cause,
-        environment=changed, sentence=f"{what}. {because}.",
+        environment=changed, sentence=f"{what}. {because}.{cure}",
     )  # fmt: skip
 
 
@@ -154,6 +156,8 @@ def _replay(
     watch: phases.Watcher,
     soloist: str | None = None,
 ) -> Replay:
+    for load in experiment.loads.values():
+        check_moves_repeat(load, experiment.commit)
     finished = record.seal is not None and record.seal.ending == "finished"
 
     def end() -> NoReturn:

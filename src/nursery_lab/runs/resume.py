@@ -26,6 +26,7 @@ from nursery_lab.runs.finish import babysitter, play_to_seal, recording
 from nursery_lab.runs.home import home, operator_signer
 from nursery_lab.runs.manifest import software
 from nursery_lab.runs.rebuild import latest_moment, start_at, stored_experiment
+from nursery_lab.runs.releases import use_commit
 from nursery_lab.runs.replay import explain
 from nursery_lab.runs.seats import brokers, choose_isolation, make_room, seat_maker, seated
 
@@ -69,7 +70,7 @@ def _play_on(folder: Path, watch: phases.Watcher, asked: Request) -> None:
         except Mismatch as mismatch:
             sentence = explain(mismatch, there, software()).sentence
         except Aborted as error:
-            sentence = f"{error}."
+            sentence = f"{error}." + f" {use_commit(experiment.commit)}" * (experiment.commit != software()["commit"])
     raise Interrupted(f"it could not be resumed, and nothing was added to it. {sentence[:-1]}")
 
 

@@ -19,6 +19,7 @@ from nursery_lab.records.recorder import Recorder
 from nursery_lab.runs.experiment import Experiment
 from nursery_lab.runs.home import home
 from nursery_lab.runs.precompile import compile_cache
+from nursery_lab.runs.releases import check_snapshots_fit
 from nursery_lab.seats.compiled import jax_settings
 from nursery_lab.seats.inline import InlineSeat
 from nursery_lab.seats.process import ProcessSeat
@@ -80,7 +81,9 @@ class Seats(dict[str, frames.Seat]):
 
     def load(self, names: Iterable[str]) -> dict[str, frames.Loaded]:
         loads = {name: self._experiment.loads[name] for name in names}
-        for name in loads:
+        for name, load in loads.items():
+            if self._experiment.stored:
+                check_snapshots_fit(load, load.own, self._experiment.commit)
             self[name] = self._make_seat(name)
         return frames.ask_all(self, loads, frames.Loaded)
 

@@ -65,6 +65,11 @@ class ReferenceWorld(ChoiceWorld):
     """A sender describes one object; a receiver picks it from among others."""
 
     Options: ClassVar[type[Options]] = ReferenceOptions
+    # Random distractors seldom differ from the target in only one attribute, so their reward asks for too little.
+    tuning = {
+        "learning_rate": 0.01, "weight_decay": 0.2, "speaker_entropy": 0.15, "final_entropy": 0.0,
+        "self_prediction": 0.4, "recognition": 1.0,
+    }  # fmt: skip
 
     def __init__(self, options: ReferenceOptions, rng: np.random.Generator) -> None:
         stock = stock_from(options, rng, options.candidates)

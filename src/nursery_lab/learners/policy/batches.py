@@ -6,9 +6,14 @@ import numpy as np
 
 from nursery_lab.core.arrays import Array, Arrays
 
-Objective = Literal["reinforce", "entropy", "information", "cross_entropy", "imitation", "contrast", "shared_gradient"]
+Objective = Literal[
+    "reinforce", "entropy", "information", "cross_entropy", "imitation", "contrast", "recognition", "shared_gradient"
+]
 Objectives = dict[Objective, float]
 """The functions of `objectives.py` that add up to a loss, each with its weight."""
+
+BLOCK = 128
+"""The episodes that are set against each other, so that the cost is not the square of the batch."""
 
 
 class Batch(NamedTuple):
@@ -52,6 +57,11 @@ def padded(array: Array, rows: int) -> Array:
     if len(array) == rows:
         return array
     return np.concatenate([array, np.zeros((rows - len(array), *array.shape[1:]), array.dtype)])
+
+
+def blocks(episodes: int) -> list[slice]:
+    size = -(-episodes // -(-episodes // BLOCK))
+    return [slice(at, at + size) for at in range(0, episodes, size)]
 
 
 def probability(logits: Array, chosen: Array) -> Array:

@@ -131,6 +131,12 @@ def decisions_of(setup: Setup) -> list[Decision]:
     return found
 
 
+def has_one_message(setup: Setup) -> bool:
+    """About the target alone, and heard with nothing to go by but what it is to choose among."""
+    decisions = [(one.name, len(one.head.using("flat", "summary", "read"))) for one in decisions_of(setup)]
+    return decisions == [(SPEAKER, 1), (LISTENER, 1)] and setup.target_shape is not None
+
+
 def _alike(one: Head, other: Head) -> bool:
     return bool(one.parts) and replace(one, parts=other.parts) == other and not {*one.parts[-1]} & {*other.parts[0]}
 

@@ -7,26 +7,18 @@ import numpy as np
 from pydantic import Field
 
 from nursery_lab.core.arrays import Array, Arrays
-from nursery_lab.core.learner import Requirement, Setup
+from nursery_lab.core.learner import Requirement
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import Outcome, Turn
 from nursery_lab.learners.policy.batches import Batch, Objectives
-from nursery_lab.learners.policy.heads import LISTENER, SPEAKER, Decision, decisions_of
+from nursery_lab.learners.policy.heads import LISTENER, SPEAKER, Decision, has_one_message
 from nursery_lab.learners.policy.learner import PolicyLearner
 from nursery_lab.learners.policy.mechanisms import Mechanism, TrainingOptions
 from nursery_lab.learners.reference_learner import ON_TOKENS
 
 SHARES = "Its listener is trained on the true target, and the gradient passes to its partner's speaker."
-
-
-def _has_one_message(setup: Setup) -> bool:
-    """About the target alone, and heard with nothing to go by but what it is to choose among."""
-    decisions = [(one.name, len(one.head.using("flat", "summary", "read"))) for one in decisions_of(setup)]
-    return decisions == [(SPEAKER, 1), (LISTENER, 1)] and setup.target_shape is not None
-
-
 ONE_MESSAGE = Requirement(
-    _has_one_message, "It can play only a game of one message, from which the receiver picks or makes the target."
+    has_one_message, "It can play only a game of one message, from which the receiver picks or makes the target."
 )
 
 

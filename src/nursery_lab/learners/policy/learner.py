@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -12,8 +13,16 @@ from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Provenance, Requirement, Setup
 from nursery_lab.core.play import NOTHING, Move, Turn
 from nursery_lab.core.spaces import Text
-from nursery_lab.learners.policy.batches import Batch, Objectives, joined, probability
-from nursery_lab.learners.policy.heads import Decision, Head, decisions_of
+from nursery_lab.learners.policy.batches import Batch, Objectives, blocks, joined, probability
+from nursery_lab.learners.policy.heads import (
+    LISTENER,
+    SPEAKER,
+    Decision,
+    Head,
+    action_logits,
+    decisions_of,
+    has_one_message,
+)
 from nursery_lab.learners.policy.migration import migrated
 from nursery_lab.learners.policy.senses import Senses
 from nursery_lab.learners.policy.sequel import Memory
@@ -24,6 +33,7 @@ if TYPE_CHECKING:
     from nursery_lab.learners.policy.policy import Policy
 
 MOST_WEIGHTS = 2**24  # with Adam's two moments, three quarters of the largest frame
+_ALIKE = 1e-4  # two views that differ by less are one object, and no rivals
 _LEAST_BLOCK = 64  # so that a tiny batch does not make frozen tests slow
 
 
@@ -220,6 +230,31 @@ class PolicyLearner(TracingLearner):
             none = np.zeros(trace.episodes, bool)
             chosen = np.where(np.stack([trace.dropped.get(at, none) for at in decision.steps], 1), NOTHING, chosen)
         return Batch.own(gathered, chosen)
+
+    @cached_property
+    def hears_itself(self) -> bool:
+        """Whether it has a listener that needs nothing but the speaker's message."""
+        return has_one_message(self.setup) and self.decisions.keys() == {SPEAKER, LISTENER}
+
+    def hearing(self, messages: Array) -> Arrays:
+        """As its listener's inputs."""
+        (heard,) = self.decisions[LISTENER].head.using("read")
+        return {heard.name: self.senses.perceived(heard, messages)}
+
+    def self_understanding(self, trace: Trace) -> Array:
+        """How surely its own listener makes each target from what it said, or finds it among the round's others."""
+        policy, targets = self.policies[LISTENER], self.senses.objects(trace.seen[str(self.setup.spec.target)])
+        sought = policy.prefer(self.hearing(trace.moves[self.setup.spec.talk.steps[0]]), trace.episodes)
+        if policy.head.parts:
+            logits, lit = (action_logits(policy.head, one, {}) for one in (sought, targets))
+            return np.asarray(probability(logits, lit.argmax(2)).prod(1))
+        sure = np.empty(trace.episodes, np.float32)
+        for rows in blocks(trace.episodes):
+            scores, overlaps = sought[rows] @ targets[rows].T, targets[rows] @ targets[rows].T
+            sizes = overlaps.diagonal()
+            rivals = sizes[:, None] + sizes - 2 * overlaps > _ALIKE * sizes.mean()
+            sure[rows] = 1 / (1 + (np.exp((scores - scores.diagonal()[:, None]).clip(-50, 50)) * rivals).sum(1))
+        return sure
 
     def imitates(self, decision: Decision) -> bool:
         """Whether it says something of a target here that, in another role, it hears and acts on."""

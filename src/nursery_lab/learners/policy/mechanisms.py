@@ -1,6 +1,6 @@
 """Ways of learning that share one pair of networks, so that a comparison of them is of the mechanism alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -11,14 +11,13 @@ from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Requirement, Setup
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import Turn
-from nursery_lab.learners.policy.batches import Batch, Objectives
+from nursery_lab.learners.policy.batches import Batch, Objectives, blocks
 from nursery_lab.learners.policy.heads import LISTENER, SPEAKER, Decision
 from nursery_lab.learners.policy.learner import PolicyLearner
 from nursery_lab.learners.policy.options import BUILT, Architecture, NetworkOptions
 from nursery_lab.learners.reference_learner import ON_TOKENS, REFERENCE_GAME
 from nursery_lab.learners.tracing import Trace
 
-_BLOCK = 128  # episodes that are set against each other, so that the cost is not the square of the batch
 _TINY = 1e-6
 _SHARPNESS = 6.0  # an episode as unlike this one as most are counts for exp(-6) of one that is the same
 
@@ -70,10 +69,6 @@ class Mechanism(PolicyLearner):
     def reinforced(self, weight: float = 1.0) -> Objectives:
         left = 1 - self.round / max(self.setup.rounds, 1)
         return {"reinforce": weight, "entropy": weight * self.options.exploration * left}
-
-    def hearing(self, messages: Array) -> Arrays:
-        """As a listener's inputs."""
-        return {self.decisions[LISTENER].head.using("read")[0].name: messages.astype(np.int32)}
 
 
 class Frozen(Mechanism):
@@ -138,10 +133,7 @@ class SelfSupervised(Mechanism):
         return np.ones(trace.episodes, np.float32)
 
     def returns(self, decision: Decision, trace: Trace) -> Array:
-        """How surely its own listener finds each target among the round's others."""
-        sought = self.policies[LISTENER].prefer(self.hearing(trace.moves[decision.steps[0]]), trace.episodes)
-        targets = self.senses.objects(trace.seen[str(self.setup.spec.target)])
-        return np.asarray(np.log(_among_others(sought, targets)[0] + 1e-4))
+        return np.asarray(np.log(self.self_understanding(trace) + 1e-4))
 
 
 class IntrinsicOptions(ExploringOptions):
@@ -241,7 +233,7 @@ class Episodic(Mechanism):
             return recalled
         usual_distance, sizes = 2 * keys.var(0).sum() + _TINY, (keys**2).sum(1)
         lessons = self.options.recall * (rewards - rewards.mean())[:, None] * values
-        for rows in _blocks(len(cues)):
+        for rows in blocks(len(cues)):
             distances = ((cues[rows] ** 2).sum(1)[:, None] - 2 * cues[rows] @ keys.T + sizes).clip(0)
             recalled[rows] = np.exp(-_SHARPNESS / usual_distance * distances) @ lessons
         return recalled
@@ -260,14 +252,10 @@ class Episodic(Mechanism):
         self._episodes = {name: state[f"memory.{name}"].copy() for name in self._episodes}
 
 
-def _blocks(episodes: int) -> Iterator[Array]:
-    return iter(np.array_split(np.arange(episodes), -(-episodes // _BLOCK)))
-
-
 def _among_others(sought: Array, things: Array) -> Array:
     """(2, episodes): how likely each thing is made by its own row of `sought`, and on average by the others."""
     found = np.empty((2, len(things)))
-    for rows in _blocks(len(things)):
+    for rows in blocks(len(things)):
         scores = sought[rows] @ things[rows].T
         odds = np.exp(scores - scores.max(1, keepdims=True))
         odds /= odds.sum(1, keepdims=True)

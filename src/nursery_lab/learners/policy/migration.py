@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from nursery_lab.core.arrays import Arrays
-from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Setup
 from nursery_lab.learners.policy.heads import LISTENER, SPEAKER, Head, decisions_of
 
@@ -17,8 +16,6 @@ if TYPE_CHECKING:
 
 def migrated(state: Arrays, setup: Setup, network: Callable[[Head], "Network"]) -> Arrays:
     if "adam.mu" not in state:
-        if any(name.endswith("sizes") for name in state):
-            raise BadInput("This snapshot is of networks that have since been replaced.")
         return state
     speaker, listener = (network(one.head).shapes for one in decisions_of(setup))
     sizes = [{name: math.prod(shape) for name, shape in shapes.items()} for shapes in (speaker, listener)]

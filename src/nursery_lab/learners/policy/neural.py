@@ -3,15 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import Field
 
+from nursery_lab.core.arrays import Array
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Requirement, Setup
 from nursery_lab.learners.policy.batches import Objectives
-from nursery_lab.learners.policy.heads import Decision
+from nursery_lab.learners.policy.heads import SPEAKER, Decision
 from nursery_lab.learners.policy.learner import PolicyLearner
 from nursery_lab.learners.policy.options import BUILT, Architecture, LearningOptions, NeuralOptions, biases
+from nursery_lab.learners.tracing import Trace
 
+_LEAST_UNDERSTOOD = 0.01  # so that one hopeless message does not outweigh a round's rewards
 NO_ANSWER = (
     'but no seat is told the right answer. Add "target" to world.outcome, or "answer" where the receiver makes the '
     "object."
@@ -55,6 +59,7 @@ class Neural(ActorCritic):
     """An actor-critic in JAX, trained from scratch on its rewards."""
 
     Options: ClassVar[type[NeuralOptions]] = NeuralOptions
+    options: NeuralOptions
     requires: ClassVar[Sequence[Requirement]] = (
         *PolicyLearner.requires,
         Requirement(lambda setup: any(step.verb == "settle" for step in setup.script), "It needs a game with rewards."),
@@ -68,7 +73,26 @@ class Neural(ActorCritic):
 
     @classmethod
     def biases(cls, options: NeuralOptions) -> Sequence[str]:
-        return BUILT[options.architecture], *biases(options)
+        own = {
+            "self_prediction": "Where it holds both roles, it favours messages from which its own listener finds the "
+            "target (self-prediction {:g}). So it tells more of an object than the task may need.",
+            "recognition": "Its listener also learns to tell each pick that was rewarded from the round's others "
+            "(recognition {:g}).",
+        }
+        given = [words.format(weight) for name, words in own.items() if (weight := getattr(options, name))]
+        return BUILT[options.architecture], *biases(options), *given * bool(options.learning_rate)
+
+    def objectives(self, decision: Decision) -> Objectives:
+        objectives = super().objectives(decision)
+        if self.options.recognition and "reinforce" in objectives and decision.head.using("option"):
+            objectives["recognition"] = self.options.recognition
+        return objectives
+
+    def returns(self, decision: Decision, trace: Trace) -> Array | None:
+        rewards, weight = trace.rewards, self.options.self_prediction
+        if rewards is None or not (weight and decision.name == SPEAKER and self.hears_itself):
+            return rewards
+        return np.asarray(rewards + weight * np.log(self.self_understanding(trace) + _LEAST_UNDERSTOOD))
 
 
 class LinearOptions(NeuralOptions):

@@ -5,9 +5,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-from nursery_lab.learners.policy.batches import Batch
-
-_BLOCK = 128  # episodes that are set against each other, so that the cost is not the square of the batch
+from nursery_lab.learners.policy.batches import BLOCK, Batch
 
 
 class Forward(NamedTuple):
@@ -69,7 +67,7 @@ def imitation(forward: Forward, batch: Batch) -> jax.Array:
 
 def contrast(forward: Forward, batch: Batch) -> jax.Array:
     """Telling which of the round's scenes a message came with (MIL-NCE; Miech et al. 2020)."""
-    size = min(len(batch.counts), _BLOCK)
+    size = min(len(batch.counts), BLOCK)
 
     def blocks(rows: jax.Array) -> jax.Array:
         rows = jnp.pad(rows, [(0, -len(rows) % size)] + [(0, 0)] * (rows.ndim - 1))
@@ -79,6 +77,12 @@ def contrast(forward: Forward, batch: Batch) -> jax.Array:
     scores = jnp.einsum("bef,bscf->besc", blocks(forward.outputs), blocks(forward.options))
     scenes = jnp.where(counts[:, None] > 0, jax.nn.logsumexp(scores, axis=3), -1e4)
     return -_mean(jnp.diagonal(jax.nn.log_softmax(scenes), axis1=1, axis2=2), counts)
+
+
+def recognition(forward: Forward, batch: Batch) -> jax.Array:
+    """Telling a pick that was rewarded from the round's other such picks, which are harder rivals than a scene has."""
+    picked = jnp.take_along_axis(forward.options, batch.chosen.clip(0)[:, :, None], axis=1)
+    return contrast(forward._replace(options=picked), batch._replace(counts=batch.counts * batch.returns.clip(0, 1)))
 
 
 def shared_gradient(forward: Forward, batch: Batch) -> jax.Array:

@@ -68,7 +68,8 @@ class LearningOptions(Options):
 
 
 class NeuralOptions(LearningOptions, NetworkOptions):
-    pass
+    self_prediction: float = Field(0.0, ge=0, le=100, description="weight of saying what its own listener can decode")
+    recognition: float = Field(0.0, ge=0, le=100, description="weight of telling its rewarded picks from each other")
 
 
 def biases(options: LearningOptions) -> Iterator[str]:

@@ -43,14 +43,14 @@ class Senses:
         episodes = trace.episodes
         if one.source in ("move", "carried"):
             found = (trace.moves if one.source == "move" else trace.carried).get(int(one.key))
-            return blank(one, episodes) if found is None else self._perceived(one, found)
+            return blank(one, episodes) if found is None else self.perceived(one, found)
         found = {"seen": trace.seen, "told": trace.told}.get(one.source, {}).get(one.key)
         if found is None:
             return blank(one, episodes)
         rows = found.reshape(*found.shape[: 1 if one.use == "flat" else 2], -1)
         return rows if one.raw else rows.astype(np.float32, copy=False)
 
-    def _perceived(self, one: Input, move: Array) -> Array:
+    def perceived(self, one: Input, move: Array) -> Array:
         if one.marks:
             return move.reshape(len(move), -1).astype(np.int32)
         if isinstance(space := self._setup.spec.steps[int(one.key)].move, Marks):

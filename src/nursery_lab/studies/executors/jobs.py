@@ -8,7 +8,7 @@ import msgspec
 
 from nursery_lab.core.options import File
 from nursery_lab.records.study_entries import UNFINISHED, Check, Condition, Slot
-from nursery_lab.runs.build import build_experiment
+from nursery_lab.runs.build import build_stored
 from nursery_lab.runs.experiment import Experiment
 from nursery_lab.studies.outcomes import CheckRow, RunOutcome
 
@@ -67,7 +67,7 @@ Executor = Callable[[Iterator[Job], Path], Generator[tuple[Job, Answer], None, N
 
 
 def rebuild(resolved: Mapping[str, Any], files: Mapping[str, bytes]) -> Experiment:
-    return build_experiment(resolved, lambda key, name: File(Path(name).name, files[key]))
+    return build_stored(resolved, lambda key, name: File(Path(name).name, files[key]))
 
 
 def as_planned(planned: Mapping[str, Any], resolved: Mapping[str, Any]) -> dict[str, Any]:
