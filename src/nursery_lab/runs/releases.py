@@ -15,7 +15,7 @@ def use_commit(commit: str | None) -> str:
 
 
 def check_snapshots_fit(load: frames.Load, settings: Mapping[str, Any], commit: str | None) -> None:
-    """`settings` are the stored ones. Only `neural` in the reference game had an embedding, and its snapshots migrate."""
+    """By its stored `settings`. Only `neural` in the reference game had an embedding, and its snapshots migrate."""
     if _has_networks(load) and "embedding" not in settings:
         raise BadInput(f"Learner {load.seat} had networks that have since been replaced. {use_commit(commit)}")
 

@@ -1,8 +1,8 @@
 """What every game shares in which the receiver has no candidates, and makes the target one attribute at a time."""
 
 import math
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from msgspec.structs import replace
@@ -18,6 +18,10 @@ from nursery_lab.worlds.pool import ObjectPool
 
 Credit = Literal["parts", "whole"]
 ANSWER = "answer"
+_WITH_ANSWERS = {
+    "receiver_loss": "cross_entropy", "hidden": 128, "embedding": 32, "learning_rate": 0.008, "speaker_entropy": 0.25,
+    "final_entropy": 0.1, "anneal_rounds": 600, "informative": 0.1,
+}  # fmt: skip
 _VALUES_NOT_SHOWN = 512  # showing them takes the square of their number, in each episode
 
 
@@ -26,6 +30,9 @@ class ConstructionWorld(World):
 
     game = "building"
     catalogue: Catalogue
+    tuning: Mapping[str, Any] = {
+        "imitation": 0.5, "speaker_entropy": 0.25, "final_entropy": 0.0, "anneal_rounds": 400, "listener_entropy": 0.25,
+    }  # fmt: skip
 
     def set_up(
         self,
@@ -57,6 +64,8 @@ class ConstructionWorld(World):
         self.shapes = {"target": stock.shape} | {name: values.shape for name, values in self._values.items()}
         told = tuple(dict.fromkeys(outcome))
         self.told = {"sender": tuple(name for name in told if name != ANSWER), "receiver": told}
+        if ANSWER in told:
+            self.tuning = {**self.tuning, **_WITH_ANSWERS}
         self.chance, self.unaided = 1 / math.prod(sizes), 1 / len(stock.pools["seen"])
         if credit == "parts" and len(sizes) > 1:
             self.biases += ("Reward is given for each attribute that is right, which favours naming them apart.",)

@@ -39,6 +39,10 @@ class RepairWorld(ChoiceWorld):
     game = "repair"
     readings = ("contrasts",)
     contrasts = (_contrast("ambiguous"), _contrast("clear"))
+    tuning = {
+        "architecture": "mlp", "learning_rate": 0.008, "imitation": 0.4, "speaker_entropy": 0.15, "final_entropy": 0.0,
+        "anneal_rounds": 1000, "informative": 0.3,
+    }  # fmt: skip
     script = (
         Step("speak", "sender", ("receiver",)),
         Step("speak", "receiver", ("sender",), "back"),
