@@ -9,7 +9,6 @@ import timeit
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # it is read as NumPy loads
 
 import numpy as np
-
 from nursery_lab.learners.neural import policy
 from nursery_lab.learners.neural.network import architecture, initial_weights
 from nursery_lab.learners.neural.objective import Batch

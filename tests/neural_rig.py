@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nursery_lab.core.learner import Setup
+from nursery_lab import Box, Candidates, Discrete, Marks, Setup, Spec, StepSpec
 from nursery_lab.core.play import Heard, Outcome, Turn
 from nursery_lab.games.reference.world import ReferenceWorld
 from nursery_lab.worlds.dealing import add_distractors, hide_target
@@ -11,17 +11,27 @@ FEATURES = np.eye(3, dtype=np.float32)[np.indices((3, 3)).reshape(2, -1).T].resh
 EPISODES, CANDIDATES = 32, 3
 
 
-def learner(kind, shape=(6,), seed=1, limits=None, raw=False, **options):
-    setup = Setup(
-        seed=seed,
-        rounds=1,
-        episodes=EPISODES,
-        script=ReferenceWorld.script,
-        shapes={"target": shape, "candidates": (CANDIDATES, *shape)},
-        channels={"talk": {"symbols": 6, "length": 2, "max_repeats": 2} | (limits or {})},
-        raw=raw,
+def reference_setup(shape=(6,), limits=None, candidates=CANDIDATES, **more):
+    limits = {"symbols": 6, "length": 2, "max_repeats": 2} | (limits or {})
+    marks = Marks(**{"min_length": limits["length"]} | limits)
+    seen = {"candidates": Candidates(candidates, shape)}
+    steps = (
+        StepSpec(role="sender", observation={"target": Box(shape)}, move=marks),
+        StepSpec(role="receiver", observation=seen, hears=(("talk", marks),), move=Discrete(candidates)),
+        StepSpec(role=""),
     )
-    return kind(setup, kind.Options(**options))
+    return Setup(
+        script=ReferenceWorld.script,
+        shapes={"target": shape, "candidates": (candidates, *shape)},
+        channels={"talk": limits},
+        roles=("receiver", "sender"),
+        spec=Spec(steps=steps, feedback={"receiver": {"target": Box(())}}, answer="target"),
+        **{"seed": 1, "rounds": 1, "episodes": EPISODES} | more,
+    )
+
+
+def learner(kind, shape=(6,), seed=1, limits=None, raw=False, **options):
+    return kind(reference_setup(shape, limits, seed=seed, raw=raw), kind.Options(**options))
 
 
 def say(speaker, targets, frozen=False):
@@ -40,7 +50,15 @@ def train(first, second, views, rounds):
             rows, place = hide_target(add_distractors(targets[:, None], len(views), CANDIDATES, rng), rng)
             inbox = (Heard("talk", "sender", say(speaker, views[targets]).public),)
             seen = {"candidates": views[rows]}
-            turn = Turn(verb="act", role="receiver", step=1, episodes=EPISODES, observation=seen, inbox=inbox)
+            turn = Turn(
+                verb="act",
+                role="receiver",
+                step=1,
+                episodes=EPISODES,
+                observation=seen,
+                inbox=inbox,
+                choices=CANDIDATES,
+            )
             successes.append(listener.play(turn).public == place)
             speaker.settle(Outcome("sender", {"reward": successes[-1]}))
             listener.settle(Outcome("receiver", {"reward": successes[-1]}))

@@ -15,8 +15,8 @@ from nursery_lab.cli import app
 from nursery_lab.core import kinds
 from nursery_lab.core.play import Reason
 from nursery_lab.export import tables as frames
-from nursery_lab.learners.neural.options import NeuralOptions
-from nursery_lab.learners.script.learner import ScriptLearnerOptions
+from nursery_lab.learners.policy.options import NeuralOptions
+from nursery_lab.learners.policy.torch_learner import TorchOptions
 from nursery_lab.runs.api import prepare
 
 
@@ -50,7 +50,7 @@ OFFERED = {
     "result fields": (lambda: Result.__struct_fields__, ["running.md"]),
     "learners": (lambda: kinds.built_in("learners"), ["learners.md"]),
     "neural options": (
-        lambda: NeuralOptions.model_fields | ScriptLearnerOptions.model_fields,
+        lambda: NeuralOptions.model_fields | TorchOptions.model_fields,
         ["learners.md", "curriculum.md"],
     ),
     "refusals": (lambda: get_args(Reason), ["learners.md"]),

@@ -1,14 +1,19 @@
-import jax.numpy as jnp
+from typing import get_args
+
 import numpy as np
 import pytest
-from neural_rig import FEATURES, learner, train
+from neural_rig import FEATURES, learner, say, train
 from rig import small_run
 
 import nursery_lab
 from nursery_lab import BadInput
-from nursery_lab.learners.neural.learner import Linear, Neural, Transformer
-from nursery_lab.learners.neural.network import architecture, initial_weights
-from nursery_lab.learners.neural.sizes import Sizes, by_name
+from nursery_lab.core import frames
+from nursery_lab.core.arrays import pack, unpack
+from nursery_lab.learners.policy.batches import Batch
+from nursery_lab.learners.policy.neural import Linear, Neural, Transformer
+from nursery_lab.learners.policy.options import Architecture
+from nursery_lab.runs.api import prepare
+from nursery_lab.seats.host import Host
 
 
 @pytest.mark.slow
@@ -17,22 +22,30 @@ def test_a_linear_learner_and_a_transformer_learn_together():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "adds_up"), [("linear", True), ("recurrent", False), ("transformer", False)])
-def test_only_the_linear_listener_reads_each_mark_on_its_own(name, adds_up):
-    sizes = Sizes(name, features=4, symbols=2, length=2, min_length=2, max_repeats=2, hidden=6, embedding=3)
-    shapes = architecture(sizes).shapes(sizes)
-    weights = by_name(shapes, initial_weights(shapes, np.random.default_rng(0)))
-    _, read = architecture(sizes).understand(sizes, weights, jnp.array([[0, 0], [1, 1], [0, 1], [1, 0]]))
-    assert np.allclose(read[0] + read[1], read[2] + read[3], atol=1e-5) == adds_up
+def test_an_lstm_learns_with_messages_so_long_that_it_loops():
+    long = {"length": 6, "max_repeats": 6, "min_length": 1}
+    pair = (
+        learner(Neural, seed=seed, limits=long, architecture="lstm", hidden=16, learning_rate=0.02) for seed in (1, 2)
+    )
+    assert train(*pair, FEATURES, rounds=150) > 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", get_args(Architecture))
+def test_only_the_linear_listener_reads_each_mark_on_its_own(name):
+    one = learner(Neural, architecture=name, hidden=8, learning_rate=0)
+    read = one.policies["listener"].prefer(one.hearing(np.array([[0, 0], [1, 1], [0, 1], [1, 0]])), 4)
+    assert np.allclose(read[0] + read[1], read[2] + read[3], atol=1e-5) == (name == "linear")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("decay", [0.0, 0.5])
-def test_with_nothing_to_learn_only_decay_moves_the_weights(decay):
-    idle = learner(Linear, learning_rate=0.1, weight_decay=decay)
-    before = idle.snapshot()["weights"]
-    idle.learn()
-    assert idle.snapshot()["weights"] == pytest.approx(before * (1 - 0.1 * decay))
+def test_where_no_objective_has_weight_only_decay_moves_the_weights(decay):
+    one = learner(Linear, learning_rate=0.1, weight_decay=decay)
+    before, speaker = one.snapshot()["speaker.weights"], one.decisions["speaker"]
+    batch = Batch.own({speaker.head.inputs[0].name: FEATURES}, say(one, FEATURES).public)
+    one.update(speaker, batch, dict.fromkeys(one.objectives(speaker), 0.0))
+    assert one.snapshot()["speaker.weights"] == pytest.approx(before * (1 - 0.1 * decay))
 
 
 def test_a_kind_that_names_an_architecture_takes_no_other(tmp_path):
@@ -40,9 +53,19 @@ def test_a_kind_that_names_an_architecture_takes_no_other(tmp_path):
         small_run(tmp_path, {"learner.kind": "linear", "learner.architecture": "recurrent"})
 
 
-def test_a_kind_that_names_an_architecture_refuses_a_longer_game(tmp_path):
-    with pytest.raises(BadInput, match="only the reference game"):
-        small_run(tmp_path, {"learner.kind": "transformer", "world.kind": "repair"})
+@pytest.mark.parametrize(
+    ("settings", "taken"),
+    [
+        ({"world.kind": "repair"}, ("mlp", 0.3)),
+        ({"world.kind": "repair", "learner.kind": "linear"}, ("linear", 0.3)),
+        ({"world.kind": "repair", "learner.architecture": "lstm", "learner.a.informative": 0.0}, ("lstm", 0)),
+        ({"world.kind": "negotiation"}, ("mlp", 0)),
+    ],
+)
+def test_a_games_tuning_gives_way_to_the_kind_and_to_what_is_set(settings, taken):
+    load = prepare("shapes", None, 1, settings)[0].loads["a"]
+    options = unpack(Host().answer(pack(load)), frames.Loaded).options
+    assert (options["architecture"], options["informative"]) == taken
 
 
 @pytest.mark.parametrize(
@@ -50,6 +73,11 @@ def test_a_kind_that_names_an_architecture_refuses_a_longer_game(tmp_path):
     [
         ("linear", {"architecture": "linear"}, {}),
         ("transformers", {"architecture": "transformer"}, {}),
+        ("LSTMs", {"architecture": "lstm"}, {}),
+        ("right answer", {"receiver_loss": "cross_entropy"}, {}),
+        ("self-prediction 0.4", {"self_prediction": 0.4}, {"self_prediction": 0.4, "learning_rate": 0}),
+        ("recognition 1", {"recognition": 1}, {}),
+        ("whether or not they are heeded", {"informative": 0.1}, {}),
         ("imitation 0.7", {"imitation": 0.7}, {"imitation": 0.7, "learning_rate": 0}),
         ("both directions", {}, {"imitation": 0}),
         ("decay (0.1)", {"weight_decay": 0.1}, {}),

@@ -29,7 +29,8 @@ def test_neural_learners_come_to_share_a_code_and_record_how(tmp_path):
 def test_with_no_outcome_neural_learners_learn_nothing(tmp_path):
     result = small_run(tmp_path, LONG | {"learner.kind": "neural", "world.outcome": [], "schedule.rounds": 20}).result
     (first, last) = (entry.body.states["a"] for entry in entries(tmp_path, "run", kind="snapshot"))
-    assert (load_file(tmp_path / "blobs" / first)["weights"] == load_file(tmp_path / "blobs" / last)["weights"]).all()
+    for name in ("speaker.weights", "listener.weights"):
+        assert (load_file(tmp_path / "blobs" / first)[name] == load_file(tmp_path / "blobs" / last)[name]).all()
     assert max(successes(result, "seen")) < 0.35
 
 

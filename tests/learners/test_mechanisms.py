@@ -1,28 +1,20 @@
 import numpy as np
 import pytest
 from mechanism_rig import KINDS, NAMING, moves, play, weights
+from neural_rig import reference_setup
 from rig import contents, small_run
+from scipy.special import logsumexp
 
 import nursery_lab
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Setup
 from nursery_lab.core.play import Heard, Outcome, Turn
-from nursery_lab.games.reference.world import ReferenceWorld
-from nursery_lab.learners.mechanisms.intrinsic import Intrinsic, IntrinsicOptions
-from nursery_lab.learners.mechanisms.joint import Joint, JointOptions
-from nursery_lab.learners.perceptron import softmax
+from nursery_lab.learners.policy.joint import Joint, JointOptions
+from nursery_lab.learners.policy.mechanisms import Intrinsic, IntrinsicOptions
 from nursery_lab.runs.replay import replay
 
 LEARNING = [kind for kind in KINDS if kind != "frozen"]
 TRAINED = NAMING | {"schedule.rounds": 80, "schedule.batch": 128, "schedule.test_episodes": 320}
-SETUP = Setup(
-    seed=1,
-    rounds=100,
-    episodes=64,
-    script=ReferenceWorld.script,
-    shapes={"target": (4,), "candidates": (3, 4)},
-    channels={"talk": {"symbols": 4, "length": 1, "max_repeats": 1}},
-)
+SETUP = reference_setup((4,), {"symbols": 4, "length": 1, "max_repeats": 1}, rounds=100, episodes=64)
 
 
 def success(run):
@@ -98,7 +90,7 @@ def rewards_of(options, partner):
     """The mean intrinsic reward in each round, from a partner that maps marks to picks."""
     learner, rng = Intrinsic(SETUP, IntrinsicOptions(**options)), np.random.default_rng(0)
     rounds = (rng.integers(4, size=(64, 1)) for _ in range(150))
-    return [learner.motive("partner_picks", said, np.eye(4)[partner(said[:, 0], rng)]).mean() for said in rounds]
+    return [learner.motive("speaker", said, np.eye(4)[partner(said[:, 0], rng)]).mean() for said in rounds]
 
 
 def test_influence_is_the_information_in_an_obedient_partners_picks_and_nothing_in_a_deaf_ones():
@@ -144,17 +136,31 @@ def test_a_joint_listener_in_a_test_has_only_what_was_delivered(tmp_path):
     assert {row.dtype.kind for row in moves(run, "message")} == {"i"}
 
 
-def test_the_gradient_that_is_returned_is_that_of_the_listeners_loss():
+@pytest.mark.slow
+@pytest.mark.parametrize("architecture", ["mlp", "lstm"])
+def test_the_gradient_that_is_returned_is_that_of_the_listeners_loss(architecture):
     host, rng = {}, np.random.default_rng(0)
-    listener = Joint(SETUP, JointOptions(), host, "b")
-    said, candidates, target = np.array([[2]]), rng.random((1, 3, 4), np.float32), np.array([1])
+    listener = Joint(SETUP, JointOptions(architecture=architecture))
+    listener.join(host, "b")
+    said, candidates, policy = np.array([[2]]), rng.random((1, 3, 4), np.float32), listener.policies["listener"]
+
+    def loss(hot):
+        scores = candidates[0] @ policy.prefer(dict.fromkeys(listener.hearing(said), hot[None, None]), 1)[0]
+        return logsumexp(scores) - scores[1]
+
+    steps = np.eye(5, dtype=np.float32)
+    measured = [(loss(steps[2] + 1e-3 * step) - loss(steps[2] - 1e-3 * step)) / 2e-3 for step in steps]
     seen, inbox = {"candidates": candidates}, (Heard("talk", "sender", said),)
     listener.play(Turn(verb="act", role="receiver", step=1, episodes=1, observation=seen, inbox=inbox, choices=3))
-    listener.settle(Outcome("receiver", {"target": target}))
+    listener.settle(Outcome("receiver", {"target": np.array([1])}))
+    assert host["returned"]["b"][1][0, 0] == pytest.approx(measured, abs=1e-3)
+    assert np.abs(measured).max() > 0.01
 
-    def loss(coded):
-        return -np.log(softmax(candidates[0] @ listener.networks["listener"].forward(coded)[1][0])[1])
 
-    coded = listener.coded(said).astype(float)
-    measured = [(loss(coded + step) - loss(coded - step)) / 2e-5 for step in 1e-5 * np.eye(4)]
-    assert host["returned"]["b"][1][0] == pytest.approx(measured, abs=1e-4)
+@pytest.mark.slow
+def test_gradients_are_shared_where_the_receiver_makes_the_object_too(tmp_path):
+    world = {"kind": "reconstruction", "attributes": [3, 3], "held_out": 0, "outcome": ["answer"]}
+    settings = {"world": world, "learner.kind": "joint", "learner.architecture": "recurrent", "learner.hidden": 16}
+    more = {"schedule.rounds": 100, "schedule.batch": 64, "schedule.roles": "fixed", "schedule.probes": ["seen"]}
+    run = small_run(tmp_path, settings | more | {"channel.symbols": 8})
+    assert (run.result.coupling, success(run) > 0.7) == ("shared_gradient", True)

@@ -8,7 +8,7 @@ from rig import small_run
 import nursery_lab
 from nursery_lab import BadInput
 from nursery_lab.core.arrays import digest
-from nursery_lab.learners.neural.learner import Linear
+from nursery_lab.learners.policy.neural import Linear
 from nursery_lab.learners.random import Random
 from nursery_lab.learners.urn import Urn
 

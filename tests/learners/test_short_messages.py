@@ -4,7 +4,7 @@ from neural_rig import FEATURES, learner, say
 from rig import small_run
 
 from nursery_lab.carriers.tokens import TokenOptions, Tokens
-from nursery_lab.learners.neural.learner import Linear, Neural
+from nursery_lab.learners.policy.neural import Linear, Neural
 from nursery_lab.learners.random import Random
 from nursery_lab.learners.urn import Urn
 from nursery_lab.records.record import open_record

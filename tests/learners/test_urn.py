@@ -5,13 +5,12 @@ import sys
 import numpy as np
 import pytest
 import safetensors.numpy
+from neural_rig import reference_setup
 from rig import ROOT, contents, small_run
 from scipy.stats import chisquare, ttest_ind
 
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Setup
 from nursery_lab.core.play import NOTHING, Heard, Outcome, Refusal, Turn
-from nursery_lab.games.reference.world import ReferenceWorld
 from nursery_lab.learners.urn import Urn, UrnOptions
 
 FOUR = {
@@ -27,11 +26,7 @@ MANY = 20_000
 
 def urn(seed=1, symbols=3, length=1, max_repeats=None, **options):
     limits = {"symbols": symbols, "length": length, "max_repeats": max_repeats or length}
-    shapes = {"target": (3,), "candidates": (3, 3)}
-    setup = Setup(
-        seed=seed, rounds=1, episodes=1, script=ReferenceWorld.script, shapes=shapes, channels={"talk": limits}
-    )
-    return Urn(setup, UrnOptions(**options))
+    return Urn(reference_setup((3,), limits, seed=seed, episodes=1), UrnOptions(**options))
 
 
 def say(learner, objects, frozen=False):
@@ -45,7 +40,14 @@ def pick(learner, messages, candidates=(0, 1, 2), frozen=False):
     seen = {"candidates": np.tile(OBJECTS[list(candidates)], (len(messages), 1, 1))}
     inbox = (Heard("talk", "sender", np.array(messages, np.int16)),)
     turn = Turn(
-        verb="act", role="receiver", step=1, episodes=len(messages), observation=seen, inbox=inbox, frozen=frozen
+        verb="act",
+        role="receiver",
+        step=1,
+        episodes=len(messages),
+        observation=seen,
+        inbox=inbox,
+        frozen=frozen,
+        choices=len(candidates),
     )
     return learner.play(turn).public
 

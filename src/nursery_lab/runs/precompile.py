@@ -11,6 +11,7 @@ from nursery_lab import learners
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import digest
 from nursery_lab.core.errors import Aborted, BadInput
+from nursery_lab.learners.policy.heads import BRIEF_ROUNDS, is_brief
 from nursery_lab.runs.experiment import Experiment
 from nursery_lab.runs.home import home
 from nursery_lab.runs.learners import built_in_learner
@@ -25,7 +26,8 @@ def compile_cache(experiment: Experiment, seat: str) -> Path | None:
     if not getattr(built_in_learner(load), "compiles", False):
         return None
     setup = experiment.setup(seat)
-    setup = msgspec.structs.replace(setup, seed=0, rounds=min(setup.rounds, 1))
+    # Of the rounds, it matters only whether there are none, few or many.
+    setup = msgspec.structs.replace(setup, seed=0, rounds=min(setup.rounds, 1 if is_brief(setup) else BRIEF_ROUNDS + 1))
 
     def fill(folder: Path) -> None:
         seconds = experiment.schedule.options.turn_seconds
@@ -34,7 +36,9 @@ def compile_cache(experiment: Experiment, seat: str) -> Path | None:
             frames.ask_all({seat: filler}, {seat: frames.Start(setup)}, frames.Done)
 
     try:
-        name = digest([load.kind, load.tuning | load.shared | load.own, setup, software() | {"commit": _sources()}])
+        name = digest(
+            [load.kind, load.game, load.tuning | load.shared | load.own, setup, software() | {"commit": _sources()}]
+        )
         return filled(home() / "compiled" / name[:32], fill)
     except (OSError, Aborted, BadInput, OverflowError):  # the real seat will do without, or say what is wrong
         return None

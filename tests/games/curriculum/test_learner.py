@@ -5,16 +5,15 @@ from rig import contents
 import nursery_lab
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import parse
-from nursery_lab.learners.perceptron import Perceptron
-from nursery_lab.learners.script.learner import ScriptLearner, ScriptLearnerOptions
-from nursery_lab.learners.script.plasticity import plasticity
+from nursery_lab.learners.policy.neural import Neural
+from nursery_lab.learners.policy.policy import Policy
 from nursery_lab.records.record import open_record
 
 QUICK = {"isolation": "inline", "schedule.rounds": 5, "schedule.test_episodes": 0, "world.window": 200}
 
 
 def options(**values):
-    return parse(ScriptLearnerOptions, values, "learner")
+    return parse(Neural.Options, {"learning_rate": 1.0} | values, "learner")
 
 
 def run(out, settings, **more):
@@ -22,20 +21,20 @@ def run(out, settings, **more):
 
 
 def test_annealed_plasticity_falls_with_the_mean_of_the_constant_one():
-    annealed = [plasticity(options(plasticity="annealed"), age, 100) for age in range(100)]
+    annealed = [options(plasticity="annealed").rate(age, 100) for age in range(100)]
     assert (annealed[0], annealed[-1], np.mean(annealed)) == pytest.approx((1.9, 0.1, 1))
-    assert {plasticity(options(), age, 100) for age in range(100)} == {1}
+    assert {options().rate(age, 100) for age in range(100)} == {1}
 
 
 def test_a_shorter_fall_stays_at_its_end():
     short = options(plasticity="annealed", plasticity_from=2.0, plasticity_to=0.0, plasticity_rounds=3)
-    assert [plasticity(short, age, 100) for age in range(5)] == [2, 1, 0, 0, 0]
+    assert [short.rate(age, 100) for age in range(5)] == [2, 1, 0, 0, 0]
 
 
 def test_annealing_is_declared_among_the_biases():
-    *usual, annealing = ScriptLearner.biases(options(plasticity="annealed"))
+    *usual, annealing = Neural.biases(options(plasticity="annealed"))
     assert "from 1.9 to 0.1 times" in annealing
-    assert tuple(usual) == ScriptLearner.biases(options())
+    assert tuple(usual) == Neural.biases(options())
 
 
 @pytest.mark.parametrize(
@@ -49,7 +48,8 @@ def test_a_schedule_that_would_not_anneal_is_refused(values, words):
 
 def test_the_declared_step_sizes_are_the_ones_taken_and_only_by_open_steps(tmp_path, monkeypatch):
     rates = []
-    monkeypatch.setattr(Perceptron, "descend", lambda _, gradient, rate, decay: rates.append(rate))
+    monkeypatch.setattr(Neural, "rehearse", lambda _: None)
+    monkeypatch.setattr(Policy, "update", lambda _, batch, rows, objectives, rate, *rest: rates.append(rate) or {})
     run(tmp_path, {"learner.plasticity": "annealed", "learner.learning_rate": 0.01})
     # In familiarisation each of two learners points and picks, and nobody speaks.
     assert rates == pytest.approx(np.repeat([0.019, 0.0145, 0.01, 0.0055, 0.001], 4))

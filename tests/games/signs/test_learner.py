@@ -2,13 +2,13 @@ import json
 
 import numpy as np
 import pytest
+from nursery_lab.games.signs.learners.repertoire import Repertoire
 from rig import nursery
 
 import nursery_lab
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.signs.canvas import Canvas
 from nursery_lab.core.signs.likeness import form_name
-from nursery_lab.games.signs.learners.repertoire import Repertoire
 
 pytestmark = pytest.mark.slow
 

@@ -46,7 +46,7 @@ class AffectWorld(ChoiceWorld):
     game = "affect"
     readings = ("affect",)
     tuning = {
-        "architecture": "mlp", "hidden": 32, "learning_rate": 0.025, "weight_decay": 0.0, "imitation": 0.0,
+        "architecture": "mlp", "hidden": 32, "learning_rate": 0.025, "imitation": 0.0,
         "speaker_entropy": 0.1, "final_entropy": 0.0, "anneal_rounds": 120, "informative": 0.1,
     }  # fmt: skip
 

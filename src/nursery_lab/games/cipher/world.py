@@ -43,7 +43,7 @@ class CipherWorld(World):
         Step("settle"),
     )
     tuning = {
-        "architecture": "mlp", "receiver_loss": "cross_entropy", "learning_rate": 0.01, "weight_decay": 0.0,
+        "architecture": "mlp", "receiver_loss": "cross_entropy", "learning_rate": 0.01,
         "imitation": 0.0, "speaker_entropy": 0.3, "final_entropy": 0.0, "anneal_rounds": 400,
     }  # fmt: skip
     channels = {NONCES: {"carrier": "bytes", "length": NONCE_BYTES}}

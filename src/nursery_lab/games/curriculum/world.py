@@ -39,7 +39,7 @@ class CurriculumWorld(ChoiceWorld):
     readings = ("curriculum", "contrasts")
     contrasts = (_ASKING,)
     tuning = {
-        "architecture": "mlp", "learning_rate": 0.012, "weight_decay": 0.0, "imitation": 0.0, "speaker_entropy": 0.1,
+        "architecture": "mlp", "learning_rate": 0.012, "weight_decay": 0.1, "imitation": 0.0, "speaker_entropy": 0.1,
         "final_entropy": 0.0, "anneal_rounds": 2000, "informative": 0.1,
     }  # fmt: skip
 

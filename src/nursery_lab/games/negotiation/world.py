@@ -77,7 +77,7 @@ class NegotiationWorld(World):
     biases = ("Offers have a given meaning: their marks name items, and an accepted one binds. Talk has none.",)
     # A bonus for informative messages would pay a side to reveal its values, which is what is in question here.
     tuning = {
-        "architecture": "mlp", "hidden": 32, "learning_rate": 0.02, "weight_decay": 0.0, "imitation": 0.0,
+        "architecture": "mlp", "hidden": 32, "learning_rate": 0.02, "imitation": 0.0,
         "speaker_entropy": 0.1, "final_entropy": 0.0, "anneal_rounds": 300, "informative": 0.0,
     }  # fmt: skip
 

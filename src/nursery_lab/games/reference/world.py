@@ -67,8 +67,8 @@ class ReferenceWorld(ChoiceWorld):
     Options: ClassVar[type[Options]] = ReferenceOptions
     # Random distractors seldom differ from the target in only one attribute, so their reward asks for too little.
     tuning = {
-        "learning_rate": 0.01, "weight_decay": 0.2, "speaker_entropy": 0.3, "final_entropy": 0.0, "anneal_rounds": 1000,
-        "self_prediction": 0.4, "recognition": 1.0,
+        "learning_rate": 0.01, "weight_decay": 0.2, "speaker_entropy": 0.25, "final_entropy": 0.03,
+        "anneal_rounds": 1000, "self_prediction": 0.4, "recognition": 1.0,
     }  # fmt: skip
 
     def __init__(self, options: ReferenceOptions, rng: np.random.Generator) -> None:

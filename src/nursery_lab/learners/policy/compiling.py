@@ -1,7 +1,8 @@
 """How a learner's steps are compiled: for one thread, so that they round alike wherever they run."""
 
 import os
-from functools import partial
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import jax
@@ -13,15 +14,24 @@ os.environ["PJRT_NPROC"] = "1"
 jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
 
 
-def _compiler_options() -> dict[str, Any]:
-    # At these sizes XLA's own loops beat the YNNPACK library's by a tenth. Not every version has the switch.
-    faster: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
+# At these sizes XLA's own loops beat the YNNPACK library's by a tenth.
+_FOR_SPEED: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
+# These compile in a seventh of the time, into code that takes four times as long.
+_FOR_A_BRIEF_RUN = _FOR_SPEED | {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
+
+
+@cache
+def _options(brief: bool) -> dict[str, Any]:
+    """Not every version has these switches."""
+    wanted = _FOR_A_BRIEF_RUN if brief else _FOR_SPEED
     try:
-        jax.jit(lambda x: x).lower(0.0).compile(faster)
+        jax.jit(lambda x: x).lower(0.0).compile(wanted)
     except jax.errors.JaxRuntimeError:
         return {}
-    return faster
+    return wanted
 
 
-compiled = partial(jax.jit, static_argnums=0, compiler_options=_compiler_options())
-"""A function's first argument is static."""
+@cache
+def compiled(step: Callable[..., Any], brief: bool) -> Any:
+    """The step's first argument is static."""
+    return jax.jit(step, static_argnums=0, compiler_options=_options(brief))

@@ -17,17 +17,13 @@ _BLOCK = 32
 _LENGTH = 2.0  # of the vector of features: about that of an object with four attributes
 _HALF_LIFE_VIEWS = 64
 
-_encode = compiled(see)
 
-
-@compiled
 def _add_gradient(
     shape: tuple[int, ...], vector: jax.Array, views: jax.Array, pull: jax.Array, total: jax.Array
 ) -> jax.Array:
     return total + jax.grad(lambda weights: (see(shape, weights, views) * pull).sum())(vector)  # type: ignore[no-any-return]
 
 
-@compiled
 def _step(_: None, trained: TrainState, gradient: jax.Array, rate: jax.Array, decay: jax.Array) -> TrainState:
     return trained.stepped(gradient, rate, decay)
 
@@ -39,7 +35,8 @@ class Encoder:
     batch normalisation (Ioffe and Szegedy 2015), a round late, so that a view's features do not depend on its turn.
     """
 
-    def __init__(self, shape: tuple[int, ...], rng: np.random.Generator, name: str) -> None:
+    def __init__(self, shape: tuple[int, ...], rng: np.random.Generator, name: str, *, brief: bool) -> None:
+        self._see, self._add_gradient, self._step = (compiled(one, brief) for one in (see, _add_gradient, _step))
         self._shape, self._prefix = shape, f"{name}."
         self._trained = TrainState.fresh(initial_weights(shape, rng))
         self._inputs, self._outputs = np.zeros((3, shape[-1])), np.zeros((3, ENCODED))
@@ -62,8 +59,8 @@ class Encoder:
         gradient = np.zeros(len(self._trained.vector), np.float32)
         for at in range(0, len(used), _BLOCK):
             block, pulled = self._standard(met[at : at + _BLOCK]), padded(pull[at : at + _BLOCK], _BLOCK)
-            gradient = _add_gradient(self._shape, self._trained.vector, block, pulled, gradient)
-        self._trained = _step(None, self._trained, gradient, np.float32(rate), np.float32(decay))
+            gradient = self._add_gradient(self._shape, self._trained.vector, block, pulled, gradient)
+        self._trained = self._step(None, self._trained, gradient, np.float32(rate), np.float32(decay))
         self._inputs += _sums(met).reshape(3, -1, self._shape[-1]).sum(1)
         self._outputs = self._outputs * 0.5 ** (len(used) / _HALF_LIFE_VIEWS) + _sums(outputs)
         self._begin()
@@ -106,7 +103,7 @@ class Encoder:
             distinct, firsts = np.unique(numbers, return_index=True)
             fresh = flat[firsts[distinct >= before]].astype(np.float32)
             blocks = (self._standard(fresh[at : at + _BLOCK]) for at in range(0, len(fresh), _BLOCK))
-            found = np.concatenate([_encode(self._shape, self._trained.vector, block) for block in blocks])
+            found = np.concatenate([self._see(self._shape, self._trained.vector, block) for block in blocks])
             self._views = np.concatenate([self._views, fresh])
             self._known = np.concatenate([self._known, found[: len(fresh)]])
         self._latest.append((views, numbers.reshape(views.shape[:-1])))

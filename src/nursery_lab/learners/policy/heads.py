@@ -19,6 +19,8 @@ ENCODED = 32
 SPEAKER, LISTENER = "speaker", "listener"
 """The names of the sender's first message, and of the receiver's first action."""
 
+BRIEF_ROUNDS = 250
+
 FORBIDDEN = -1e4
 """The logit of a choice that cannot be made."""
 
@@ -129,6 +131,11 @@ def decisions_of(setup: Setup) -> list[Decision]:
         else:
             found.append(Decision(names.get(number, f"step {number}"), step.role, (number,), head))
     return found
+
+
+def is_brief(setup: Setup) -> bool:
+    """Whether compiling well would take longer than it saves."""
+    return setup.rounds <= BRIEF_ROUNDS
 
 
 def has_one_message(setup: Setup) -> bool:

@@ -22,6 +22,7 @@ from nursery_lab.learners.policy.heads import (
     action_logits,
     decisions_of,
     has_one_message,
+    is_brief,
 )
 from nursery_lab.learners.policy.migration import migrated
 from nursery_lab.learners.policy.senses import Senses
@@ -130,7 +131,7 @@ class PolicyLearner(TracingLearner):
         from nursery_lab.learners.policy.policy import Policy
 
         rows, rng = max(self.setup.episodes, _LEAST_BLOCK), seeds.stream(self.setup.seed, f"weights {name}")
-        self.policies[name] = Policy(self.network(head), rows, rng)
+        self.policies[name] = Policy(self.network(head), rows, rng, brief=is_brief(self.setup))
         return self.policies[name]
 
     def rehearse(self) -> None:

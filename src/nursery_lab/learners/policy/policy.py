@@ -25,7 +25,6 @@ class _Aims(NamedTuple):
     pulled: tuple[str, ...]
 
 
-@compiled
 def _speak(network: Network, vector: jax.Array, inputs: Inputs, draws: jax.Array, sway: Any) -> tuple[Any, Any]:
     def choose(logits: jax.Array, position: Any) -> jax.Array:
         logits = logits if sway is None else logits + sway[:, position]
@@ -38,7 +37,6 @@ def _speak(network: Network, vector: jax.Array, inputs: Inputs, draws: jax.Array
     return network.utter(weights, network.context(weights, inputs, len(draws)), choose)
 
 
-@compiled
 def _prefer(network: Network, vector: jax.Array, inputs: Inputs, rows: jax.Array) -> tuple[jax.Array]:
     weights = by_name(network.shapes, vector)
     return (network.prefer(weights, network.context(weights, inputs, len(rows))),)
@@ -64,7 +62,6 @@ def forward(network: Network, weights: Weights, batch: Batch, temperature: Any =
     return Forward(jax.nn.log_softmax(logits.reshape(episodes, -1, says.choices)), value, relaxed=relaxed)
 
 
-@compiled
 def _update(aims: _Aims, trained: TrainState, batch: Batch, knobs: jax.Array) -> tuple[TrainState, Inputs]:
     rate, decay, temperature = knobs[:3]
 
@@ -80,8 +77,8 @@ def _update(aims: _Aims, trained: TrainState, batch: Batch, knobs: jax.Array) ->
 class Policy:
     """A move is made in blocks of `rows` episodes, so that each step is compiled once."""
 
-    def __init__(self, network: Network, rows: int, rng: np.random.Generator) -> None:
-        self.network, self.head, self._rows = network, network.head, rows
+    def __init__(self, network: Network, rows: int, rng: np.random.Generator, *, brief: bool) -> None:
+        self.network, self.head, self._rows, self._brief = network, network.head, rows, brief
         self._context = [one.name for one in self.head.using("flat", "summary", "read")]
         self.trained = TrainState.fresh(network.initial_weights(rng))
 
@@ -114,7 +111,7 @@ class Policy:
         """One step of Adam, with the batch padded to `rows`. Returns the gradient by the `pulled` inputs."""
         knobs = np.array([rate, decay, temperature, *objectives.values()], np.float32)
         aims = _Aims(self.network, tuple(objectives), pulled)
-        self.trained, pulls = _update(aims, self.trained, batch.padded(rows), knobs)
+        self.trained, pulls = compiled(_update, self._brief)(aims, self.trained, batch.padded(rows), knobs)
         return {name: np.asarray(pull) for name, pull in pulls.items()}
 
     def snapshot(self, prefix: str) -> Arrays:
@@ -127,7 +124,7 @@ class Policy:
 
     def _in_blocks(self, step: Callable[..., Any], inputs: Arrays, *arrays: Array | None) -> list[Array]:
         assert arrays[0] is not None
-        episodes, rows, blocks = len(arrays[0]), self._rows, []
+        episodes, rows, blocks, step = len(arrays[0]), self._rows, [], compiled(step, self._brief)
         for at in range(0, episodes, rows):
             some = {name: padded(inputs[name][at : at + rows], rows) for name in self._context}
             rest = (None if array is None else padded(array[at : at + rows], rows) for array in arrays)

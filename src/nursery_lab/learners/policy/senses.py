@@ -12,7 +12,7 @@ from nursery_lab.core.learner import Setup
 from nursery_lab.core.play import NOTHING
 from nursery_lab.core.signs import medium_of
 from nursery_lab.core.spaces import Marks
-from nursery_lab.learners.policy.heads import Head, Input
+from nursery_lab.learners.policy.heads import Head, Input, is_brief
 from nursery_lab.learners.tracing import Trace
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Senses:
         for shape, name in names.items():
             from nursery_lab.learners.policy import encoder  # so that only those who need it wait for JAX
 
-            self._encoders[shape] = encoder.Encoder(shape, seeds.stream(setup.seed, name), name)
+            self._encoders[shape] = encoder.Encoder(shape, seeds.stream(setup.seed, name), name, brief=is_brief(setup))
         self._pulls: dict[tuple[int, ...], list[tuple[Array, Array]]] = defaultdict(list)
 
     def gather(self, head: Head, trace: Trace, recalled: Arrays) -> Arrays:

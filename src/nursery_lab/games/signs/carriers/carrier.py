@@ -18,7 +18,8 @@ class Signs(Carrier, Generic[M]):
     readings = ("signs",)
     tuning = {
         "architecture": "mlp", "learning_rate": 0.01, "weight_decay": 0.0, "imitation": 0.3, "speaker_entropy": 0.1,
-        "final_entropy": -0.3, "anneal_rounds": 300, "listener_entropy": 0.1,
+        "final_entropy": -0.3, "anneal_rounds": 300, "listener_entropy": 0.1, "self_prediction": 0.0,
+        "recognition": 0.0,
     }  # fmt: skip
 
     def __init__(self, medium: M, limits: dict[str, int], noise: float) -> None:
