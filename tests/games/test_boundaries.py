@@ -13,7 +13,6 @@ from nursery_lab import Analysis, Game, toolkit
 from nursery_lab.core import games
 
 PACKAGE = ROOT / "src" / "nursery_lab"
-THE_TABLE = PACKAGE / "learners" / "games.py"
 # Those of the second line are words that general code uses in other senses.
 ORDINARY = {
     "reference", "reconstruction", "leaky",  # the default game's worlds that take a user's objects
@@ -45,9 +44,10 @@ def naming(text, python=True):
 @pytest.mark.slow
 def test_no_general_module_names_a_game():
     files = [file for file in PACKAGE.rglob("*") if file.suffix in (".py", ".html", ".js")]
-    general = [file for file in files if not file.is_relative_to(PACKAGE / "games") and file != THE_TABLE]
+    general = [file for file in files if not file.is_relative_to(PACKAGE / "games")]
     found = {file.name: named for file in general if (named := naming(file.read_text(), file.suffix == ".py"))}
     assert {name for name in found.pop("toolkit.py") if "games.reference.world" not in name} == set()  # a base world
+    assert set(found.pop("repertoire.py")) == {"signs"}  # the name of an array in stored snapshots
     assert found == {}
 
 
@@ -70,6 +70,7 @@ def test_a_planted_name_is_found(planted):
 def test_every_place_that_a_game_declares_exists():
     for game in games.games():
         places = [*game.worlds.values(), *game.carriers.values(), game.notices]
+        places += [place for kinds in game.variants.values() for place in kinds.values()]
         for one in game.analyses.values():
             places += [one.read, one.check, one.instance, *one.tables.values()]
             assert all((game.folder / path).is_file() for path in (one.section, one.style) if path)

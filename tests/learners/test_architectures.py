@@ -10,8 +10,12 @@ from nursery_lab import BadInput
 from nursery_lab.core import frames
 from nursery_lab.core.arrays import pack, unpack
 from nursery_lab.learners.policy.batches import Batch
+from nursery_lab.learners.policy.heads import decisions_of
+from nursery_lab.learners.policy.network import Network
 from nursery_lab.learners.policy.neural import Linear, Neural, Transformer
 from nursery_lab.learners.policy.options import Architecture
+from nursery_lab.learners.policy.senses import blank
+from nursery_lab.learners.policy.weights import by_name
 from nursery_lab.runs.api import prepare
 from nursery_lab.seats.host import Host
 
@@ -46,6 +50,17 @@ def test_where_no_objective_has_weight_only_decay_moves_the_weights(decay):
     batch = Batch.own({speaker.head.inputs[0].name: FEATURES}, say(one, FEATURES).public)
     one.update(speaker, batch, dict.fromkeys(one.objectives(speaker), 0.0))
     assert one.snapshot()["speaker.weights"] == pytest.approx(before * (1 - 0.1 * decay))
+
+
+@pytest.mark.slow
+def test_a_network_that_both_hears_and_speaks_reads_with_its_readers_weights():
+    setup = prepare("repair", None, 1, {"world.back_symbols": 4})[0].setup("a")
+    network = Network(decisions_of(setup)[2].head, "recurrent", 4, 2)
+    weights = by_name(network.shapes, network.initial_weights(np.random.default_rng(0)))
+    inputs = {one.name: blank(one, 1) for one in network.head.inputs}
+    before = network.context(weights, inputs, 1)
+    for name, matters in (("embedding", False), ("move 1 read.embedding", True)):
+        assert (network.context(weights | {name: weights[name] + 1}, inputs, 1) != before).any() == matters
 
 
 def test_a_kind_that_names_an_architecture_takes_no_other(tmp_path):

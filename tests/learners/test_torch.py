@@ -40,8 +40,8 @@ def test_the_example_comes_to_share_a_code_and_its_ledger_says_what_it_is(tmp_pa
 def test_modules_written_for_egg_make_the_object_with_a_shared_gradient(tmp_path):
     world = {"kind": "reconstruction", "attributes": [3, 3], "held_out": 0, "outcome": ["answer"]}
     shared = {"learner.coupling": "shared_gradient", "learner.cell": "lstm", "isolation": "auto", "world": world}
-    more = {"schedule.roles": "fixed", "schedule.probes": ["seen"], "channel.min_length": 1}
-    result = small_run(tmp_path, AGENT | NINE | TRAINED | own("ForEgg") | shared | more).result
+    more = {"schedule.roles": "fixed", "schedule.probes": ["seen"], "channel.min_length": 1, "schedule.rounds": 200}
+    result = small_run(tmp_path, NINE | TRAINED | own("ForEgg") | shared | more).result
     assert (result.coupling, result.isolation, result.track, result.refusals) == (
         "shared_gradient",
         "inline",

@@ -36,6 +36,10 @@ def test_the_docs_show_each_example_whole_and_it_uses_only_public_names(name):
     assert "nursery_lab." not in source
 
 
+def test_the_page_for_users_of_egg_shows_the_torch_agent_whole():
+    assert (ROOT / "examples" / "torch_agent.py").read_text() in (ROOT / "docs" / "egg.md").read_text()
+
+
 def test_the_test_in_the_docs_passes(monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {}

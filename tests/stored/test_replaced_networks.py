@@ -7,7 +7,8 @@ import pytest
 import safetensors.numpy
 
 import nursery_lab
-from nursery_lab import BadInput, Heard, Outcome, Turn
+from nursery_lab import BadInput
+from nursery_lab.core.play import Heard, Outcome, Turn
 from nursery_lab.learners.policy.migration import migrated
 from nursery_lab.learners.policy.neural import Neural
 from nursery_lab.records.record import open_record

@@ -46,6 +46,8 @@ class Tokens(Carrier):
         if self._noise and self._symbols < 2:
             raise BadInput("channel.noise turns a mark into another, and there is only one. Raise channel.symbols.")
         self.noisy = self._noise > 0
+        if self._cost:  # the task alone should weigh a message's use against its length
+            self.tuning = {"self_prediction": 0.0}
         self.limits = {"symbols": self._symbols, "length": self._length, "max_repeats": self._repeats}
         if self._least < self._length:
             self.limits["min_length"] = self._least

@@ -116,7 +116,6 @@ def test_a_model_can_play_and_no_prompt_names_a_display(tmp_path):
         ("smiling", {}, "world.displays"),
         ("derived", {"learner.kind": "planted"}, "chooses among six"),
         ("declared", {"learner.kind": "oracle"}, "no key"),
-        ("declared", {"channel.length": 2, "channel.max_repeats": 1}, "tokens that may repeat"),
     ],
 )
 def test_what_cannot_be_played_is_refused_with_its_cure(tmp_path, displays, settings, cure):

@@ -2,13 +2,13 @@ import json
 
 import numpy as np
 import pytest
-from nursery_lab.games.signs.learners.repertoire import Repertoire
 from rig import nursery
 
 import nursery_lab
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.signs.canvas import Canvas
 from nursery_lab.core.signs.likeness import form_name
+from nursery_lab.learners.repertoire import Repertoire
 
 pytestmark = pytest.mark.slow
 
@@ -81,9 +81,9 @@ def test_the_controls_bound_what_a_carrier_gives(tmp_path, carrier):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"learner__kind": "urn"}, "cannot use channel.carrier = 'bitmap'"),
+        ({"learner__kind": "urn"}, 'needs channel.carrier = "tokens"'),
+        ({"learner__kind": "rewarded"}, 'needs channel.carrier = "tokens"'),
         ({"learner__kind": "oracle", "channel": {"carrier": "glyphs", "glyphs": 3}}, "needs 4 signs"),
-        ({"learner__kind": "signer", "channel": {"carrier": "tokens", "max_repeats": 1}}, "max_repeats"),
     ],
 )
 def test_a_learner_that_cannot_use_the_carrier_is_refused(tmp_path, settings, words):

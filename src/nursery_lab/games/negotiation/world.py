@@ -92,7 +92,8 @@ class NegotiationWorld(World):
         """Talk is about a side's values, and an offer's last mark is the item that it gives."""
         items, steps = tuple(range(self._options.items)), zip(self.script, derived.steps, strict=True)
         named = (replace(one, stands_for=items) if at.channel == "offers" else one for at, one in steps)
-        return replace(derived, steps=tuple(named), target="values")
+        opening = replace(derived.talk, sender=ROLES[0], receiver=ROLES[1], steps=(0,))
+        return replace(derived, steps=tuple(named), talk=opening, target="values")
 
     def fit(self, carriers: Mapping[str, Carrier]) -> None:
         if "max_repeats" not in carriers["talk"].limits or carriers["talk"].game:

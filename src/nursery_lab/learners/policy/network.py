@@ -76,7 +76,7 @@ class Network:
         parts = [jnp.zeros((episodes, 0)), *map(flat, self.head.using("flat", "summary"))]
         parts += [(flat(a)[:, :, None] * flat(b)[:, None]).reshape(episodes, -1) for a, b in self.head.pairs]
         for one in self.head.using("read"):
-            own = {name.removeprefix(f"{one.name}."): part for name, part in weights.items()}
+            own = {name: weights[f"{one.name}.{name}"] for name in self.core.reader(*one.shape)[0]}
             parts.append(self.core.read(own, inputs[one.name], one.shape[1]))
         joined = jnp.concatenate(parts, axis=1, dtype=jnp.float32)
         return jax.nn.relu(joined @ weights["join"] + weights["join.bias"]) if self._joins else joined

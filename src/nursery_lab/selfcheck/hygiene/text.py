@@ -73,7 +73,7 @@ def _secrets(experiment: Experiment) -> dict[str, Kind]:
 def _in_names(parts: Sequence[Part], experiment: Experiment, secrets: Mapping[str, Kind]) -> Iterator[Leak]:
     world = experiment.world
     declared = {world.game, *world.roles, *world.shapes, *experiment.carriers, *world.briefing_words}
-    declared = declared.union(*world.told.values())
+    declared = declared.union(*world.told.values(), *(step.notes for step in experiment.setup("a").spec.steps))
     for name, path in names_sent(parts, experiment).items():
         if name not in declared:
             yield Leak("unlisted_text", path, f"{name!r} is not a role, channel, shape or outcome of the world")
