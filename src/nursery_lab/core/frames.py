@@ -136,7 +136,7 @@ class Seat(Protocol):
     def post(self, request: Request) -> None: ...
 
     def collect(self, expected: type[R]) -> R:
-        """The reply to the last request. Raises `Aborted` or `Interrupted`."""
+        """The reply to the earliest request that has none yet. Raises `Aborted` or `Interrupted`."""
 
     def close(self) -> None: ...
 

@@ -1,6 +1,6 @@
 """The gateway: it asks for moves, judges them, commits them, and only then lets them be heard."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -54,6 +54,10 @@ class _Asked(NamedTuple):
 
 
 class Gateway:
+    """It does not wait for seats to take their outcomes and learn. Their replies are owed, and are collected and
+    recorded once the next turn is on its way, so a seat goes from one round to the next without a stop.
+    """
+
     def __init__(
         self,
         seats: Mapping[str, Seat],
@@ -76,6 +80,18 @@ class Gateway:
         self._costs: dict[int | None, Arrays] = defaultdict(dict)  # by lane, then role
         self._notes: dict[tuple[int | None, str], Arrays] = {}  # of this round, by lane and role
         self._told: dict[tuple[int | None, str], Arrays] = {}
+        self._owed: deque[Callable[[], None]] = deque()
+
+    def in_order(self, record: Callable[[], None]) -> None:
+        """Have something recorded after all that is owed."""
+        self._owed.append(record)
+        if self._pace.fixed or self._brokers:  # each request has its own beat; a broker checks the next against these
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Wait for all that is owed, and record it."""
+        while self._owed:
+            self._owed.popleft()()
 
     def edits(self) -> set[EditName]:
         return offered(self._carriers[self._main])
@@ -165,8 +181,10 @@ class Gateway:
         for attempt in range(self._retries + 1):
             final, earlier, refusals = attempt == self._retries, refusals, {}
             self._post({name: frames.Play(one.turn) for name, one in pending.items()})
+            due = {name: _receipt_due(one) for name, one in pending.items()}
+            self.catch_up()
             # All are heard out before any model is asked, so that no seat's time runs out meanwhile.
-            for name, answer in [(name, self._collect(name, one)) for name, one in pending.items()]:
+            for name, answer in [(name, self._collect(one, due[name])) for name, one in pending.items()]:
                 one = pending[name]
                 played = self._consult(one, answer, earlier, final) if isinstance(answer, frames.Consult) else answer
                 ruling = rule(played, one.turn, carrier, one.faults)
@@ -184,9 +202,8 @@ class Gateway:
             pending = {name: pending[name] for name in refusals}
         return list(moves.values())
 
-    def _collect(self, name: str, one: _Asked) -> frames.Played | frames.Consult:
-        due = frames.Receipt(digest(one.turn), tuple(str(letter.stamp.data) for letter in one.inbox))
-        seat = self._seats[name]
+    def _collect(self, one: _Asked, due: frames.Receipt) -> frames.Played | frames.Consult:
+        seat = self._seats[name := str(one.place.seat)]
         answer = seat.collect(frames.Consult) if name in self._brokers else seat.collect(frames.Played)
         self._check(one.place, due, answer.receipt, [letter.stamp.ref for letter in one.inbox])
         return answer
@@ -205,6 +222,7 @@ class Gateway:
 
     def ask_all(self, requests: Mapping[str, frames.Request], reply: type[frames.R]) -> dict[str, frames.R]:
         """Put requests to several seats, on the beat."""
+        self.catch_up()
         self._pace.beat()
         return frames.ask_all(self._seats, requests, reply)
 
@@ -215,6 +233,7 @@ class Gateway:
 
     def settle(self, place: Place, results: Sequence[Result]) -> None:
         """Record each lane's outcome, and give each seat its share."""
+        self.catch_up()
         shares: dict[str, list[tuple[Outcome, Ref]]] = defaultdict(list)
         for result in results:
             interpretations = self._interpretations.pop(result.place.lane, [])
@@ -223,28 +242,45 @@ class Gateway:
                 shares[name].append((outcome, recorded))
                 self._told[result.place.lane, outcome.role] = outcome.fields
         requests = {name: frames.Settle(tuple(o for o, _ in share)) for name, share in sorted(shares.items())}
-        for name, receipt in self.ask_all(requests, frames.Receipt).items() if requests else ():
-            due = frames.Receipt(digest(requests[name].outcomes))
-            where = Place(place.phase, place.round, place.step, seat=name)
-            self._check(where, due, receipt, [recorded for _, recorded in shares[name]])
-            if name in self._brokers:
-                self._brokers[name].told(requests[name].outcomes)
+        if not requests:
+            return
+        self._post(requests)
+        due = {name: frames.Receipt(digest(request.outcomes)) for name, request in requests.items()}
+
+        def check() -> None:
+            for name, receipt in [(name, self._seats[name].collect(frames.Receipt)) for name in requests]:
+                where = Place(place.phase, place.round, place.step, seat=name)
+                self._check(where, due[name], receipt, [recorded for _, recorded in shares[name]])
+                if name in self._brokers:
+                    self._brokers[name].told(requests[name].outcomes)
+
+        self.in_order(check)
 
     def gather_claims(self, place: Place, request: frames.Learn | frames.StateLexicon, seats: Iterable[str]) -> None:
         """Have seats learn, or state their whole lexicons, and record what they claim."""
         self._interpretations.clear()
-        final = isinstance(request, frames.StateLexicon)
-        for name, reply in self.ask_all(dict.fromkeys(seats, request), frames.Claims).items():
-            claims = reply.claims
-            check_claims(name, claims)
-            if claims or final:
-                self._recorder.lexicon(Place(place.phase, place.round, seat=name), claims, final=final)
+        final, requests = isinstance(request, frames.StateLexicon), dict.fromkeys(seats, request)
+
+        def record() -> None:
+            for name, claims in [(name, self._seats[name].collect(frames.Claims).claims) for name in requests]:
+                check_claims(name, claims)
+                if claims or final:
+                    self._recorder.lexicon(Place(place.phase, place.round, seat=name), claims, final=final)
+
+        self._post(requests)
+        self.in_order(record)
+        if final:
+            self.catch_up()
 
     def _check(self, place: Place, due: frames.Receipt, receipt: frames.Receipt, sources: Sequence[Ref]) -> None:
         self._recorder.delivery(place, due.whole, receipt, sources)
         if receipt != due:
             what = "the committed messages" if receipt.heard != due.heard else "its declared input"
             raise Invalid(f"learner {place.seat} did not receive {what} in round {place.round}, step {place.step}")
+
+
+def _receipt_due(one: _Asked) -> frames.Receipt:
+    return frames.Receipt(digest(one.turn), tuple(str(letter.stamp.data) for letter in one.inbox))
 
 
 def _turn(step: Step, ask: Ask, inbox: Sequence[Letter]) -> Turn:

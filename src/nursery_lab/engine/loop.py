@@ -70,7 +70,7 @@ class Played:
 
 
 def play_round(room: Room, round_: Round, states: dict[int, Arrays]) -> list[Played]:
-    """Play one round, and update each lane's state."""
+    """Play one round, and update each lane's state. The seats may still be learning from it: see `Gateway.catch_up`."""
     world, lanes = room.world.tested if round_.probe else room.world, round_.lanes
     rng = seeds.stream(room.seed, *round_.scenes)
     scenes = [world.deal(states.get(lane.index, {}), lane.episodes, round_.deal, rng) for lane in lanes]
@@ -82,7 +82,8 @@ def play_round(room: Room, round_: Round, states: dict[int, Arrays]) -> list[Pla
     }
     editor = room.gateway.editor(round_.edit, rng, rewriters)
     for lane, scene in zip(lanes, scenes, strict=True):
-        room.recorder.scene(round_.place(lane=lane), scene, lane.cast, lane.episodes, round_.test(editor.name))
+        dealt = round_.place(lane=lane), scene, lane.cast, lane.episodes, round_.test(editor.name)
+        room.gateway.in_order(partial(room.recorder.scene, *dealt))
     for index, step in enumerate(world.script):
         if step.verb == "settle":
             for one, scene in zip(played, scenes, strict=True):

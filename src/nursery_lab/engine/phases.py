@@ -54,9 +54,10 @@ class Start:
 class _StopRules:
     """Does what alerts ask. This is all that the BabySitter can cause, and it never sees a seat or the recorder."""
 
-    def __init__(self, sitter: BabySitter | None, recorder: Recorder) -> None:
+    def __init__(self, sitter: BabySitter | None, recorder: Recorder, catch_up: Callable[[], None]) -> None:
         self._sitter = sitter
         self._recorder = recorder
+        self._catch_up = catch_up
         self.pause: str | None = None
         recorder.witness = sitter.read if sitter else None
 
@@ -71,6 +72,7 @@ class _StopRules:
         if not self._sitter or self._recorder.catching_up or not (alerts := self._sitter.take_alerts()):
             return False
         causes: dict[str, str] = {}
+        self._catch_up()
         for alert in alerts:
             self._recorder.event("alert", msgspec.structs.asdict(alert))
             causes.setdefault(alert.action, f'the rule babysitter.{alert.monitor} = "{alert.action}": {alert.reason}')
@@ -94,7 +96,7 @@ def restoring(snapshots: Snapshots) -> dict[str, frames.Restore]:
 
 def play_phases(room: Room, schedule: Schedule, start: Start, watch: Watcher, sitter: BabySitter | None = None) -> None:
     """A replay gives no `sitter`, and so runs no stop rule."""
-    rules = _StopRules(sitter, room.recorder)
+    rules = _StopRules(sitter, room.recorder, room.gateway.catch_up)
     rules.show(start.round, start.snapshots)
     states = dict(start.carried.states)
     trained = start.snapshots if start.trained else _train(room, schedule, start, states, watch, rules)
@@ -136,7 +138,9 @@ def _train(
         if pause:
             _pause(room, played, pause)
         if due or played % options.checkpoint_every == 0:
+            room.gateway.catch_up()
             room.recorder.checkpoint()
+    room.gateway.catch_up()
     room.recorder.commit()
     room.recorder.trained(options.rounds, options.rounds * options.batch, time.perf_counter() - began)
     room.gateway.gather_claims(Place("training", options.rounds), frames.StateLexicon(), room.seats)

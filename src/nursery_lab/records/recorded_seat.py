@@ -1,5 +1,6 @@
 """A seat that answers from the record, so that its partner can be replayed alone."""
 
+from collections import deque
 from collections.abc import Iterator
 from heapq import merge
 
@@ -43,6 +44,7 @@ class RecordedSeat:
         self.name = name
         self._record = record
         self._recorder = recorder
+        self._posted: deque[frames.Request] = deque()
         self._states = {moment.round: (moment.entry.body.states or {}).get(name) for moment in moments(record)}
         ledger = ledger_of(name)
         self._notes = _Queue(e for e in record.entries(ledger) if e.body.kind in ("intention", "interpretation"))
@@ -56,12 +58,12 @@ class RecordedSeat:
         self._moves = _Queue(merge(*moves, key=lambda entry: _turn(entry.body)))
 
     def post(self, request: frames.Request) -> None:
-        self._request = request
+        self._posted.append(request)
 
     def collect(self, expected: type[frames.R]) -> frames.R:
-        if isinstance(self._request, frames.Play):
-            self._turn = self._request.turn
-        reply = self._consult() if expected is frames.Consult else self._answer(self._request)
+        if isinstance(request := self._posted.popleft(), frames.Play):
+            self._turn = request.turn
+        reply = self._consult() if expected is frames.Consult else self._answer(request)
         assert isinstance(reply, expected)
         return reply
 

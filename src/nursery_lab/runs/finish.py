@@ -52,7 +52,7 @@ def babysitter(experiment: Experiment, raised: Iterable[Alert] = ()) -> BabySitt
 def play_to_seal(
     folder: Path, experiment: Experiment, room: Room, start: phases.Start, watch: phases.Watcher, sitter: BabySitter
 ) -> None:
-    with suppress(Stopped), open_desk(folder, room.recorder) as desk:
+    with suppress(Stopped), open_desk(folder, room.recorder, room.gateway.catch_up) as desk:
         _finish(folder, experiment, room, start, lambda now: watch(now) or desk.serve(), sitter)
 
 

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -42,15 +43,17 @@ class InlineSeat:
         self.name = name
         self._turn_seconds = turn_seconds
         self._host = Host(joint)
+        self._posted: deque[tuple[frames.Request, bytes]] = deque()
 
     def post(self, request: frames.Request) -> None:
-        self._request, self._frame = request, pack(request)
+        self._posted.append((request, pack(request)))
 
     def collect(self, expected: type[frames.R]) -> frames.R:
-        limit = TimeLimit(self._request, self._turn_seconds)
+        request, frame = self._posted.popleft()
+        limit = TimeLimit(request, self._turn_seconds)
         try:
             with _alarm(limit):
-                answer = self._host.answer(self._frame)
+                answer = self._host.answer(frame)
         except _OutOfTime:
             raise silence(self.name, limit.seconds) from None
         return read_reply(self.name, answer, expected)

@@ -1,13 +1,15 @@
 """A learner in a process of its own."""
 
 import os
+import select
 import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from nursery_lab.core import frames, games
 from nursery_lab.core.arrays import pack
@@ -15,8 +17,6 @@ from nursery_lab.core.errors import Aborted, Interrupted
 from nursery_lab.seats.child import LENGTH
 from nursery_lab.seats.cores import next_core
 from nursery_lab.seats.replies import TimeLimit, oversize, read_reply, silence
-
-T = TypeVar("T")
 
 _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
@@ -35,9 +35,11 @@ class ProcessSeat:
         if folders := games.folders_with_learners():
             self._settings[games.FOLDERS] = os.pathsep.join(map(str, folders))
         self._turn_seconds = turn_seconds
-        self._unread = bytearray()
+        self._unread, self._poll = bytearray(), select.poll()
+        self._limits: deque[TimeLimit] = deque()  # of the requests that have no reply yet
         self._watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0)
         self._line, theirs = socket.socketpair()
+        self._line.setblocking(False)
         command = [sys.executable, "-P", "-u", "-m", "nursery_lab.seats.child", str(theirs.fileno()), str(next_core())]
         with theirs, ExitStack() as failing:
             failing.callback(self._line.close)
@@ -60,39 +62,49 @@ class ProcessSeat:
 
     def post(self, request: frames.Request) -> None:
         frame = pack(request)
-        self._limit = TimeLimit(request, self._turn_seconds)
+        self._limits.append(limit := TimeLimit(request, self._turn_seconds))
         unsent = memoryview(LENGTH.pack(len(frame)) + frame)
         while unsent:
-            unsent = unsent[self._in_time(self._line.send, unsent) :]
+            try:
+                unsent = unsent[self._line.send(unsent) :]
+            except BlockingIOError:  # it may itself be waiting to send a long reply to an earlier request
+                self._wait(limit, select.POLLOUT | select.POLLIN * (len(self._unread) <= frames.MOST_BYTES))
+            except ConnectionError:  # `collect` says why, after the replies that it gave before it ended
+                return
 
     def collect(self, expected: type[frames.R]) -> frames.R:
-        (size,) = LENGTH.unpack(self._read(LENGTH.size))
+        limit = self._limits.popleft()
+        (size,) = LENGTH.unpack(self._read(LENGTH.size, limit))
         if size > frames.MOST_BYTES:
             raise oversize(self.name, size)
-        return read_reply(self.name, self._read(size), expected)
+        frame = self._read(size, limit)
+        if self._limits:
+            self._limits[0].restart()
+        return read_reply(self.name, frame, expected)
 
-    def _read(self, size: int) -> bytes:
+    def _read(self, size: int, limit: TimeLimit) -> bytes:
         while len(self._unread) < size:
-            if not (more := self._in_time(self._line.recv, 2**16)):
-                raise self._death()
-            self._unread += more
+            self._wait(limit, select.POLLIN)
         wanted = bytes(self._unread[:size])
         del self._unread[:size]
         return wanted
 
-    def _in_time(self, transfer: Callable[[Any], T], argument: object) -> T:
-        while True:
-            left = self._limit.left()
-            self._line.settimeout(max(min(left, self._limit.step), 1e-3))
-            try:
-                return transfer(argument)
-            except TimeoutError:
-                if self._process.poll() is not None:  # a child of its own may hold the line open
-                    raise self._death() from None
-                if left <= 0:
-                    raise silence(self.name, self._limit.seconds) from None
-            except ConnectionError:
-                raise self._death() from None
+    def _wait(self, limit: TimeLimit, events: int) -> None:
+        """For one of the events; and take in what has arrived."""
+        self._poll.register(self._line, events)
+        left = limit.left()
+        if not (ready := self._poll.poll(1000 * max(min(left, limit.step), 1e-3))):
+            if self._process.poll() is not None:  # a child of its own may hold the line open
+                raise self._death()
+            if left <= 0:
+                raise silence(self.name, limit.seconds)
+        elif ready[0][1] != select.POLLOUT:
+            more = b""
+            with suppress(ConnectionError):
+                more = self._line.recv(2**16)
+            if not more:
+                raise self._death()
+            self._unread += more
 
     def _death(self) -> Aborted | Interrupted:
         try:

@@ -61,6 +61,9 @@ class TimeLimit:
         starting = isinstance(request, frames.Load | frames.Start)  # importing and compiling get more than a turn
         self.seconds = max(turn_seconds, _LEAST_START_SECONDS) if starting else turn_seconds
         self.step = self.seconds / _LOOKS
+        self.restart()
+
+    def restart(self) -> None:
         self._end = self._look() + self.seconds
 
     def left(self) -> float:

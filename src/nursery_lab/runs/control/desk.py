@@ -3,7 +3,7 @@
 import logging
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -31,8 +31,9 @@ class Stopped(Exception):
 
 
 class Desk:
-    def __init__(self, listener: socket.socket | None, recorder: Recorder) -> None:
+    def __init__(self, listener: socket.socket | None, recorder: Recorder, catch_up: Callable[[], None]) -> None:
         self._listener = listener
+        self._catch_up = catch_up
         self._recorder = recorder
         self._next_look = 0.0
         self.pause: str | None = None
@@ -54,6 +55,7 @@ class Desk:
     def _attend(self, line: socket.socket) -> None:
         if (asked := _hear(line)) is None:
             return
+        self._catch_up()
         enter(self._recorder, asked, self._recorder.rounds_played)
         if asked.action == "stop":
             self._recorder.seal("aborted", asked.cause())
@@ -68,15 +70,15 @@ class Desk:
 
 
 @contextmanager
-def open_desk(folder: Path, recorder: Recorder) -> Iterator[Desk]:
-    """The caller holds the folder's lock."""
+def open_desk(folder: Path, recorder: Recorder, catch_up: Callable[[], None]) -> Iterator[Desk]:
+    """The caller holds the folder's lock. `catch_up` completes the record of the last round."""
     with ExitStack() as stack:
         try:
             listener = stack.enter_context(listening(folder))
         except OSError as error:
             listener = None
             _log.warning("Other commands cannot reach this run: NURSERY_HOME cannot hold a socket (%s).", error)
-        desk = Desk(listener, recorder)
+        desk = Desk(listener, recorder, catch_up)
         try:
             yield desk
         except Interrupted as stop:

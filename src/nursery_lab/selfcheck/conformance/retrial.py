@@ -1,5 +1,6 @@
 """The checks that put parts of a learner's finished run to it again."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,7 +23,7 @@ from nursery_lab.selfcheck.conformance.results import Breach, Inapplicable
 
 @dataclass
 class Exchange:
-    """With no `reply`, the learner failed, or the run ended before it was heard."""
+    """With no `reply`, the learner failed."""
 
     request: frames.Request
     reply: frames.Frame | None = None
@@ -45,12 +46,14 @@ class TapedSeat:
     def __init__(self, seat: frames.Seat, tape: list[Exchange]) -> None:
         self.name, self.close = seat.name, seat.close
         self._seat, self._tape = seat, tape
+        self._open: deque[Exchange] = deque()
 
     def post(self, request: frames.Request) -> None:
-        self._tape.append(Exchange(request))
+        self._open.append(Exchange(request))
         self._seat.post(request)
 
     def collect(self, expected: type[frames.R]) -> frames.R:
+        self._tape.append(self._open.popleft())
         try:
             self._tape[-1].reply = reply = self._seat.collect(expected)
         except Aborted:

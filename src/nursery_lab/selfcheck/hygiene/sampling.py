@@ -65,6 +65,7 @@ def sample(experiment: Experiment, episodes: int) -> Iterator[Sight]:
             if round_.probe:
                 room.gateway.clear()
             play_round(room, round_, {} if round_.probe else states)
+            room.gateway.catch_up()
             turns = [frame.turn for frame in tap.sent if isinstance(frame, frames.Play)]
             for lane, scene in enumerate(keeper.scenes):
                 if "target" not in scene:
