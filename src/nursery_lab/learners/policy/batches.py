@@ -66,5 +66,6 @@ def blocks(episodes: int) -> list[slice]:
 
 def probability(logits: Array, chosen: Array) -> Array:
     """(..., choices) and (...) to (...)."""
-    picked = np.take_along_axis(logits, chosen[..., None], -1)
-    return np.asarray(1 / np.exp(np.minimum(logits - picked, 50)).sum(-1))
+    rows = logits.reshape(-1, logits.shape[-1])
+    picked = rows[np.arange(len(rows)), chosen.ravel(), None]
+    return np.asarray(1 / np.exp(np.minimum(rows - picked, 50)).sum(1)).reshape(chosen.shape)

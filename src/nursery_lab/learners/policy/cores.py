@@ -131,19 +131,23 @@ class Gru(_Sequential):
     def read(self, weights: Weights, tokens: jax.Array, size: int) -> jax.Array:
         table, bias = self._table(weights), weights["bias"]
 
-        def step(state: Any, position: Any) -> tuple[Any, None]:
-            output, memory, total = state
-            from_input = embedded(table, tokens[:, position]) + bias
-            output, memory = self._advance(from_input, output @ weights["recurrent"], memory)
-            return (output, memory, total + output), None
+        def advance(state: Any, position: Any, from_state: jax.Array) -> Any:
+            output, memory = self._advance(embedded(table, tokens[:, position]) + bias, from_state, state[1])
+            return output, memory, state[2] + output
 
-        blank = jnp.zeros_like(bias), jnp.zeros(self.hidden)
-        if tokens.ndim == 2:  # a first state depends on one mark, so it is worked out for each mark and looked up
-            output, memory = (part[tokens[:, 0]] for part in self._advance(table + bias, *blank))
-        else:
-            output, memory = self._advance(embedded(table, tokens[:, 0]) + bias, *blank)
-        later = range(1, tokens.shape[1])
-        return fold(step, (output, memory, output), later)[0][2] if later else output
+        def step(state: Any, position: Any) -> tuple[Any, None]:
+            return advance(state, position, state[0] @ weights["recurrent"]), None
+
+        # What follows from the first mark alone is worked out for each mark, and looked up.
+        few = tokens.ndim == 2 and len(table) < len(tokens)
+        first = table if few else embedded(table, tokens[:, 0])
+        output, memory = self._advance(first + bias, jnp.zeros_like(bias), jnp.zeros(self.hidden))
+        parts = output, memory, output @ weights["recurrent"]
+        output, memory, from_state = (part[tokens[:, 0]] if few else part for part in parts)
+        if tokens.shape[1] == 1:
+            return output
+        state, later = advance((output, memory, output), 1, from_state), range(2, tokens.shape[1])
+        return (fold(step, state, later)[0] if later else state)[2]  # type: ignore[no-any-return]
 
 
 class Lstm(Gru):

@@ -13,7 +13,7 @@ from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Provenance, Requirement, Setup
 from nursery_lab.core.play import NOTHING, Move, Turn
 from nursery_lab.core.spaces import Text
-from nursery_lab.learners.policy.batches import Batch, Objectives, blocks, joined, probability
+from nursery_lab.learners.policy.batches import Batch, Objectives, joined, probability
 from nursery_lab.learners.policy.heads import (
     LISTENER,
     SPEAKER,
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from nursery_lab.learners.policy.policy import Policy
 
 MOST_WEIGHTS = 2**24  # with Adam's two moments, three quarters of the largest frame
-_ALIKE = 1e-4  # two views that differ by less are one object, and no rivals
 _LEAST_BLOCK = 64  # so that a tiny batch does not make frozen tests slow
 
 
@@ -89,6 +88,10 @@ class PolicyLearner(TracingLearner):
         """What `reinforce` is given."""
         return trace.rewards
 
+    def predicts_itself(self, decision: Decision) -> bool:
+        """Whether its returns rest on `self_understanding`."""
+        return False
+
     def understood(self, trace: Trace) -> Array | None:
         """How far each message that it heard is worth imitating."""
         return None if trace.rewards is None else trace.rewards.clip(0)
@@ -142,6 +145,10 @@ class PolicyLearner(TracingLearner):
             if self.setup.rounds and (objectives := self.objectives(decision)):
                 answers = chosen if "cross_entropy" in objectives else None
                 self.update(decision, Batch.own(gathered, chosen, answers=answers), objectives)
+                if self.predicts_itself(decision):
+                    target = {str(self.setup.spec.target): np.ones((1, self.ledger.features), np.float32)}
+                    said = self._message(decision.steps[0], decision.head, chosen)
+                    self.self_understanding(Trace(1, target, {decision.steps[0]: said}))
         self.senses.update(0, 0)
 
     def move(self, turn: Turn, trace: Trace) -> Move:
@@ -157,10 +164,12 @@ class PolicyLearner(TracingLearner):
             trace.confidence = confidence[:, place].astype(np.float16)
         if trace.confidence is not None and (confidence is not None or "confidence" in wanted):
             note["confidence"] = trace.confidence
-        if not (says := decision.head.says):
-            return Move(chosen[:, place], note)
-        medium = self.media[self.setup.script[turn.step].channel]
-        return Move(medium.make(chosen) if medium else np.where(chosen < says.symbols, chosen, NOTHING), note)
+        return Move(self._message(turn.step, decision.head, chosen) if decision.head.says else chosen[:, place], note)
+
+    def _message(self, step: int, head: Head, chosen: Array) -> Array:
+        if medium := self.media[self.setup.script[step].channel]:
+            return medium.make(chosen)
+        return np.where(chosen < head.says.symbols, chosen, NOTHING) if head.says and head.says.stops else chosen
 
     def decide(self, decision: Decision, gathered: Arrays, turn: Turn) -> Played:
         head, policy, episodes = decision.head, self.policies[decision.name], turn.episodes
@@ -245,17 +254,11 @@ class PolicyLearner(TracingLearner):
     def self_understanding(self, trace: Trace) -> Array:
         """How surely its own listener makes each target from what it said, or finds it among the round's others."""
         policy, targets = self.policies[LISTENER], self.senses.objects(trace.seen[str(self.setup.spec.target)])
-        sought = policy.prefer(self.hearing(trace.moves[self.setup.spec.talk.steps[0]]), trace.episodes)
-        if policy.head.parts:
-            logits, lit = (action_logits(policy.head, one, {}) for one in (sought, targets))
-            return np.asarray(probability(logits, lit.argmax(2)).prod(1))
-        sure = np.empty(trace.episodes, np.float32)
-        for rows in blocks(trace.episodes):
-            scores, overlaps = sought[rows] @ targets[rows].T, targets[rows] @ targets[rows].T
-            sizes = overlaps.diagonal()
-            rivals = sizes[:, None] + sizes - 2 * overlaps > _ALIKE * sizes.mean()
-            sure[rows] = 1 / (1 + (np.exp((scores - scores.diagonal()[:, None]).clip(-50, 50)) * rivals).sum(1))
-        return sure
+        heard = self.hearing(trace.moves[self.setup.spec.talk.steps[0]])
+        if not policy.head.parts:
+            return policy.find(heard, targets)
+        logits, lit = (action_logits(policy.head, one, {}) for one in (policy.prefer(heard, trace.episodes), targets))
+        return np.asarray(probability(logits, lit.argmax(2)).prod(1))
 
     def imitates(self, decision: Decision) -> bool:
         """Whether it says something of a target here that, in another role, it hears and acts on."""

@@ -129,6 +129,9 @@ class SelfSupervised(Mechanism):
             return {"contrast": 1.0}
         return self.reinforced(self.options.reconstruction) | {"imitation": self.options.imitation}
 
+    def predicts_itself(self, decision: Decision) -> bool:
+        return decision.name == SPEAKER
+
     def understood(self, trace: Trace) -> Array:
         return np.ones(trace.episodes, np.float32)
 

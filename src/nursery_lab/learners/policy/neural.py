@@ -88,9 +88,12 @@ class Neural(ActorCritic):
             objectives["recognition"] = self.options.recognition
         return objectives
 
+    def predicts_itself(self, decision: Decision) -> bool:
+        return bool(self.options.self_prediction) and decision.name == SPEAKER and self.hears_itself
+
     def returns(self, decision: Decision, trace: Trace) -> Array | None:
         rewards, weight = trace.rewards, self.options.self_prediction
-        if rewards is None or not (weight and decision.name == SPEAKER and self.hears_itself):
+        if rewards is None or not self.predicts_itself(decision):
             return rewards
         return np.asarray(rewards + weight * np.log(self.self_understanding(trace) + _LEAST_UNDERSTOOD))
 

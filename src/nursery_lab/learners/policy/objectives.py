@@ -1,11 +1,16 @@
 """What a network minimises: small pure functions that are weighted and added up. Each has a row for each episode."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from nursery_lab.learners.policy.batches import BLOCK, Batch
+
+_ALIKE = 1e-4  # two views that differ by less are one object, and no rivals
 
 
 class Forward(NamedTuple):
@@ -22,6 +27,35 @@ class Forward(NamedTuple):
     relaxed: Any = None
 
 
+def _by_rows(function: Callable[[jax.Array], jax.Array], values: jax.Array) -> jax.Array:
+    """With more than two axes, XLA leaves `exp` unvectorised, and takes four times as long over it."""
+    rows = jax.lax.optimization_barrier(values.reshape(-1, values.shape[-1]))
+    return jax.lax.optimization_barrier(function(rows)).reshape(values.shape)  # type: ignore[no-any-return]
+
+
+log_softmax = partial(_by_rows, jax.nn.log_softmax)
+_exp = partial(_by_rows, jnp.exp)
+
+
+def _blocks(rows: jax.Array) -> jax.Array:
+    size = min(len(rows), BLOCK)
+    return jnp.pad(rows, [(0, -len(rows) % size)] + [(0, 0)] * (rows.ndim - 1)).reshape(-1, size, *rows.shape[1:])
+
+
+def _own(scores: jax.Array, rivals: jax.Array) -> jax.Array:
+    """The log-probability that each episode of a block picks its own column, from among its rivals'."""
+    own = np.eye(scores.shape[1], dtype=bool)
+    return (log_softmax(jnp.where(rivals | own, scores, -1e4)) * own).sum(2)
+
+
+def found_among(sought: jax.Array, things: jax.Array, counts: jax.Array) -> jax.Array:
+    """How surely each row of `sought` finds its own thing among those of the other episodes that count."""
+    episodes, (sought, things) = len(counts), map(_blocks, (sought, things))
+    sizes = (things * things).sum(2, keepdims=True)
+    apart = sizes + sizes.mT - 2 * things @ things.mT > _ALIKE * sizes.sum() / counts.sum()
+    return jnp.exp(_own(sought @ things.mT, apart & (_blocks(counts)[:, None] > 0))).ravel()[:episodes]
+
+
 def _mean(values: jax.Array, counts: jax.Array) -> jax.Array:
     return (values * counts).sum() / jnp.maximum(counts.sum(), 1)
 
@@ -32,7 +66,7 @@ def _log_prob(log_probs: jax.Array, choices: jax.Array) -> jax.Array:
 
 
 def _entropies(log_probs: jax.Array) -> jax.Array:
-    return -(jnp.exp(log_probs) * log_probs).sum(-1)
+    return -(_exp(log_probs) * log_probs).sum(-1)
 
 
 def reinforce(forward: Forward, batch: Batch) -> jax.Array:
@@ -52,7 +86,7 @@ def entropy(forward: Forward, batch: Batch) -> jax.Array:
 
 def information(forward: Forward, batch: Batch) -> jax.Array:
     """A bonus for choices that depend on the inputs: their mutual information, part by part (Eccles et al. 2019)."""
-    usual = jnp.tensordot(batch.counts, jnp.exp(forward.log_probs), 1) / jnp.maximum(batch.counts.sum(), 1)
+    usual = jnp.tensordot(batch.counts, _exp(forward.log_probs), 1) / jnp.maximum(batch.counts.sum(), 1)
     return (usual * jnp.log(usual + 1e-9)).sum() - entropy(forward, batch)
 
 
@@ -67,16 +101,10 @@ def imitation(forward: Forward, batch: Batch) -> jax.Array:
 
 def contrast(forward: Forward, batch: Batch) -> jax.Array:
     """Telling which of the round's scenes a message came with (MIL-NCE; Miech et al. 2020)."""
-    size = min(len(batch.counts), BLOCK)
-
-    def blocks(rows: jax.Array) -> jax.Array:
-        rows = jnp.pad(rows, [(0, -len(rows) % size)] + [(0, 0)] * (rows.ndim - 1))
-        return rows.reshape(-1, size, *rows.shape[1:])
-
-    counts = blocks(batch.counts)
-    scores = jnp.einsum("bef,bscf->besc", blocks(forward.outputs), blocks(forward.options))
-    scenes = jnp.where(counts[:, None] > 0, jax.nn.logsumexp(scores, axis=3), -1e4)
-    return -_mean(jnp.diagonal(jax.nn.log_softmax(scenes), axis1=1, axis2=2), counts)
+    counts = _blocks(batch.counts)
+    scores = jnp.einsum("bef,bscf->besc", _blocks(forward.outputs), _blocks(forward.options))
+    scenes = scores[..., 0] if scores.shape[3] == 1 else jax.nn.logsumexp(scores, axis=3)
+    return -_mean(_own(scenes, counts[:, None] > 0), counts)
 
 
 def recognition(forward: Forward, batch: Batch) -> jax.Array:

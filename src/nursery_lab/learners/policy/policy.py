@@ -13,8 +13,11 @@ from nursery_lab.learners.policy.batches import Batch, Objective, Objectives, pa
 from nursery_lab.learners.policy.compiling import compiled
 from nursery_lab.learners.policy.heads import action_logits
 from nursery_lab.learners.policy.network import Inputs, Network
-from nursery_lab.learners.policy.objectives import Forward
+from nursery_lab.learners.policy.objectives import Forward, found_among, log_softmax
 from nursery_lab.learners.policy.weights import TrainState, Weights, by_name
+
+
+_GREEDY = 1e30  # so that all but the likeliest have odds of 0
 
 
 class _Aims(NamedTuple):
@@ -28,10 +31,12 @@ class _Aims(NamedTuple):
 def _speak(network: Network, vector: jax.Array, inputs: Inputs, draws: jax.Array, sway: Any) -> tuple[Any, Any]:
     def choose(logits: jax.Array, position: Any) -> jax.Array:
         logits = logits if sway is None else logits + sway[:, position]
-        draw, best, choices = draws[:, position, :, None], logits.max(-1, keepdims=True), logits.shape[-1]
-        odds = jnp.where(draw < 0, logits == best, jnp.exp(logits - best))
+        *shape, choices = logits.shape
+        logits, draw = logits.reshape(-1, choices), draws[:, position].reshape(-1, 1)
+        below = logits - logits.max(1, keepdims=True)
+        odds = jnp.exp(below * jnp.where(draw < 0, _GREEDY, 1))
         running = odds @ np.triu(np.ones((choices, choices), np.float32))  # far quicker than cumsum
-        return (running <= jnp.maximum(draw, 0) * running[..., -1:]).sum(-1).clip(max=choices - 1)
+        return (running <= jnp.maximum(draw, 0) * running[:, -1:]).sum(1).clip(max=choices - 1).reshape(shape)
 
     weights = by_name(network.shapes, vector)
     return network.utter(weights, network.context(weights, inputs, len(draws)), choose)
@@ -42,13 +47,17 @@ def _prefer(network: Network, vector: jax.Array, inputs: Inputs, rows: jax.Array
     return (network.prefer(weights, network.context(weights, inputs, len(rows))),)
 
 
+def _find(network: Network, vector: jax.Array, inputs: Inputs, things: jax.Array, counts: jax.Array) -> tuple[jax.Array]:
+    return (found_among(*_prefer(network, vector, inputs, things), things, counts),)
+
+
 def forward(network: Network, weights: Weights, batch: Batch, temperature: Any = 1.0) -> Forward:
     head, episodes = network.head, len(batch.counts)
     context = network.context(weights, batch.inputs, episodes)
     value = network.value(weights, context)
     if not (says := head.says):
         outputs, options = network.prefer(weights, context), [batch.inputs[one.name] for one in head.using("option")]
-        log_probs = jax.nn.log_softmax(action_logits(head, outputs, batch.inputs))
+        log_probs = log_softmax(action_logits(head, outputs, batch.inputs))
         return Forward(log_probs, value, outputs, jnp.concatenate(options, axis=2) if options else None)
     said = batch.chosen.reshape(episodes, says.length, says.width)
 
@@ -59,7 +68,7 @@ def forward(network: Network, weights: Weights, batch: Batch, temperature: Any =
         return jax.nn.one_hot(said[:, position], says.choices) + soft - jax.lax.stop_gradient(soft)
 
     logits, relaxed = network.utter(weights, context, choose)
-    return Forward(jax.nn.log_softmax(logits.reshape(episodes, -1, says.choices)), value, relaxed=relaxed)
+    return Forward(log_softmax(logits.reshape(episodes, -1, says.choices)), value, relaxed=relaxed)
 
 
 def _update(aims: _Aims, trained: TrainState, batch: Batch, knobs: jax.Array) -> tuple[TrainState, Inputs]:
@@ -93,6 +102,10 @@ class Policy:
     def prefer(self, inputs: Arrays, episodes: int) -> Array:
         return self._in_blocks(_prefer, inputs, np.zeros((episodes, 0), np.float32))[0]
 
+    def find(self, inputs: Arrays, things: Array) -> Array:
+        """How surely it would pick each episode's own thing from among those of the others."""
+        return self._in_blocks(_find, inputs, things, np.ones(len(things), np.float32))[0]
+
     def act(self, inputs: Arrays, episodes: int, sway: Array | None = None) -> Array:
         """(episodes, parts, choices) logits."""
         outputs = self.prefer(inputs, episodes)
@@ -125,10 +138,11 @@ class Policy:
     def _in_blocks(self, step: Callable[..., Any], inputs: Arrays, *arrays: Array | None) -> list[Array]:
         assert arrays[0] is not None
         episodes, rows, blocks, step = len(arrays[0]), self._rows, [], compiled(step, self._brief)
+        if episodes == rows:
+            given = {name: inputs[name] for name in self._context}
+            return [np.asarray(part) for part in step(self.network, self.trained.vector, given, *arrays)]
         for at in range(0, episodes, rows):
             some = {name: padded(inputs[name][at : at + rows], rows) for name in self._context}
             rest = (None if array is None else padded(array[at : at + rows], rows) for array in arrays)
             blocks.append([np.asarray(part) for part in step(self.network, self.trained.vector, some, *rest)])
-        return [
-            (np.concatenate(parts) if len(parts) > 1 else parts[0])[:episodes] for parts in zip(*blocks, strict=True)
-        ]
+        return [np.concatenate(parts)[:episodes] for parts in zip(*blocks, strict=True)]
