@@ -24,6 +24,7 @@ _Name = Literal["b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4"
 _DTYPES = {name: np.dtype("<" + name) for name in get_args(_Name)}
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
 _MOST_AXES = 8
+_WORTH_NO_COPY = 2**14
 _Shape = Annotated[list[Annotated[int, msgspec.Meta(ge=0, lt=2**31)]], msgspec.Meta(max_length=_MOST_AXES)]
 
 
@@ -40,7 +41,8 @@ def is_numeric(array: Array) -> bool:
 
 def _to_wire(value: object) -> object:
     if isinstance(value, np.ndarray) and (name := _NAMES.get(value.dtype)):
-        return name, value.shape, (np.packbits(value) if name == "b1" else value).tobytes()
+        raw = np.packbits(value) if name == "b1" else value
+        return name, value.shape, raw.data if raw.nbytes > _WORTH_NO_COPY and raw.flags.c_contiguous else raw.tobytes()
     if isinstance(value, np.number | np.bool_):
         return value.item()
     raise TypeError(f"expected an array of numbers, got {getattr(value, 'dtype', type(value).__name__)}")

@@ -25,7 +25,7 @@ class Trace:
     seen: the latest observation of each name. told: its outcome, once it has one.
     moves: by step, its own and the messages that it heard. carried: those that were sent in the round before.
     picked: by step, the (episodes, features) that its move stood for. dropped: the episodes in which it did not count.
-    confidence: in its latest message or action.
+    confidence: in its latest message or action. self_understood: see `PolicyLearner.self_understanding`.
     """
 
     episodes: int
@@ -36,6 +36,7 @@ class Trace:
     told: Arrays = field(default_factory=dict)
     dropped: dict[int, Array] = field(default_factory=dict)
     confidence: Array | None = None
+    self_understood: Array | None = None
 
     @property
     def rewards(self) -> Array | None:

@@ -19,6 +19,7 @@ def serve(descriptor: int) -> None:
             while len(header := incoming.read(LENGTH.size)) == LENGTH.size:
                 answer = host.answer(incoming.read(LENGTH.unpack(header)[0]))
                 line.sendall(LENGTH.pack(len(answer)) + answer)
+                host.idle()
         except ConnectionError:  # the lab has gone
             return
 

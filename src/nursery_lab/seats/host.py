@@ -28,6 +28,16 @@ class Host:
     def __init__(self, joint: dict[str, Any] | None = None) -> None:
         """`joint` is what the seats of a joint host share. The lab makes one only where it reports a `coupling`."""
         self._joint = joint
+        self._idle: Callable[[], None] | None = None
+        self._failure: BaseException | None = None
+
+    def idle(self) -> None:
+        """Between requests, a built-in learner works ahead. If that fails, the next answer says so."""
+        try:
+            if self._idle:
+                self._idle()
+        except Exception as error:
+            self._failure = error
 
     def answer(self, frame: bytes) -> bytes:
         request = unpack(frame, cast(Any, frames.Request))
@@ -39,6 +49,8 @@ class Host:
             return pack(frames.Failed(describe(error)))
 
     def _serve(self, request: frames.Request) -> frames.Reply:
+        if self._failure:
+            raise self._failure
         match request:
             case frames.Play(turn):
                 self._receipt = frames.receipt_for(turn)
@@ -68,6 +80,7 @@ class Host:
                 return self._load(request)
             case frames.Start(setup):
                 self._learner = self._build(setup)
+                self._idle = getattr(self._learner, "_work_ahead", None)
             case frames.Refuse(refusal):
                 self._learner.refused(refusal)
             case frames.Restore(saved):

@@ -36,6 +36,7 @@ class ProcessSeat:
             self._settings[games.FOLDERS] = os.pathsep.join(map(str, folders))
         self._turn_seconds = turn_seconds
         self._unread, self._poll = bytearray(), select.poll()
+        self._unsent: list[bytes] = []
         self._limits: deque[TimeLimit] = deque()  # of the requests that have no reply yet
         self._watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0)
         self._line, theirs = socket.socketpair()
@@ -62,8 +63,14 @@ class ProcessSeat:
 
     def post(self, request: frames.Request) -> None:
         frame = pack(request)
-        self._limits.append(limit := TimeLimit(request, self._turn_seconds))
-        unsent = memoryview(LENGTH.pack(len(frame)) + frame)
+        self._limits.append(TimeLimit(request, self._turn_seconds))
+        self._unsent += LENGTH.pack(len(frame)), frame
+        if not isinstance(request, frames.Settle):  # that goes with the next, so that the seat is woken once
+            self._send()
+
+    def _send(self) -> None:
+        unsent, limit = memoryview(b"".join(self._unsent)), self._limits[-1]
+        self._unsent.clear()
         while unsent:
             try:
                 unsent = unsent[self._line.send(unsent) :]
@@ -73,6 +80,8 @@ class ProcessSeat:
                 return
 
     def collect(self, expected: type[frames.R]) -> frames.R:
+        if self._unsent:
+            self._send()
         limit = self._limits.popleft()
         (size,) = LENGTH.unpack(self._read(LENGTH.size, limit))
         if size > frames.MOST_BYTES:

@@ -14,8 +14,11 @@ os.environ["PJRT_NPROC"] = "1"
 jax.config.update("jax_cpu_enable_async_dispatch", False)  # type: ignore[no-untyped-call]
 
 
-# At these sizes XLA's own loops beat the YNNPACK library's by a tenth.
-_FOR_SPEED: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
+# At these sizes XLA's own loops beat the YNNPACK library's by a tenth. The other scheduler would hand work to a thread.
+_FOR_SPEED: dict[str, Any] = {
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
+}
 # These compile in a seventh of the time, into code that takes four times as long.
 _FOR_A_BRIEF_RUN = _FOR_SPEED | {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
 

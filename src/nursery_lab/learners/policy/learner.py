@@ -75,6 +75,7 @@ class PolicyLearner(TracingLearner):
         self.senses = Senses(setup, [one.head for one in self.decisions.values()])
         self.memory = Memory(setup, setup.spec.sequel, self.senses, self.add_policy) if setup.spec.sequel else None
         self.played: dict[str, Played] = {}
+        self._training = False
         self.prepare()
         fresh = self.snapshot()
         self.rehearse()
@@ -149,9 +150,20 @@ class PolicyLearner(TracingLearner):
                     target = {str(self.setup.spec.target): np.ones((1, self.ledger.features), np.float32)}
                     said = self._message(decision.steps[0], decision.head, chosen)
                     self.self_understanding(Trace(1, target, {decision.steps[0]: said}))
+        for policy in self.policies.values():
+            policy.catch_up()
         self.senses.update(0, 0)
 
+    def _work_ahead(self) -> None:
+        """One piece of work that would otherwise hold up a later turn. When it is done changes no result."""
+        if any(policy.catch_up() for policy in self.policies.values()):
+            return
+        both = self._training and self.played.keys() == {SPEAKER, LISTENER}
+        if both and self.predicts_itself(self.decisions[SPEAKER]):
+            self.self_understanding(self.traces[self.setup.spec.talk.sender])
+
     def move(self, turn: Turn, trace: Trace) -> Move:
+        self._training = not turn.frozen
         if (decision := self._at.get(turn.step)) is None:
             return Move(None, {})
         if (place := decision.steps.index(turn.step)) == 0:
@@ -253,6 +265,11 @@ class PolicyLearner(TracingLearner):
 
     def self_understanding(self, trace: Trace) -> Array:
         """How surely its own listener makes each target from what it said, or finds it among the round's others."""
+        if trace.self_understood is None:
+            trace.self_understood = self._understand(trace)
+        return trace.self_understood
+
+    def _understand(self, trace: Trace) -> Array:
         policy, targets = self.policies[LISTENER], self.senses.objects(trace.seen[str(self.setup.spec.target)])
         heard = self.hearing(trace.moves[self.setup.spec.talk.steps[0]])
         if not policy.head.parts:

@@ -1,6 +1,7 @@
 """One decision's weights and optimiser, behind compiled steps that take and give NumPy arrays."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -89,7 +90,20 @@ class Policy:
     def __init__(self, network: Network, rows: int, rng: np.random.Generator, *, brief: bool) -> None:
         self.network, self.head, self._rows, self._brief = network, network.head, rows, brief
         self._context = [one.name for one in self.head.using("flat", "summary", "read")]
-        self.trained = TrainState.fresh(network.initial_weights(rng))
+        self._trained = TrainState.fresh(network.initial_weights(rng))
+        self._put_off: Callable[[], tuple[TrainState, Inputs]] | None = None
+
+    @property
+    def trained(self) -> TrainState:
+        self.catch_up()
+        return self._trained
+
+    def catch_up(self) -> bool:
+        """Make the update that was put off. Returns whether there was one."""
+        step, self._put_off = self._put_off, None
+        if step:
+            self._trained = step()[0]
+        return step is not None
 
     def speak(self, inputs: Arrays, draws: Array, sway: Array | None = None) -> tuple[Array, Array]:
         """The logits, and the choices that `draws` make: (episodes, length, width), uniform below 1.
@@ -121,10 +135,17 @@ class Policy:
         pulled: tuple[str, ...] = (),
         temperature: float = 1.0,
     ) -> Arrays:
-        """One step of Adam, with the batch padded to `rows`. Returns the gradient by the `pulled` inputs."""
+        """One step of Adam, with the batch padded to `rows`. Returns the gradient by the `pulled` inputs.
+
+        Where none is wanted, the step is put off until its result is needed, or the seat has time to spare.
+        """
         knobs = np.array([rate, decay, temperature, *objectives.values()], np.float32)
         aims = _Aims(self.network, tuple(objectives), pulled)
-        self.trained, pulls = compiled(_update, self._brief)(aims, self.trained, batch.padded(rows), knobs)
+        step = partial(compiled(_update, self._brief), aims, self.trained, batch.padded(rows), knobs)
+        if not pulled:
+            self._put_off = step
+            return {}
+        self._trained, pulls = step()
         return {name: np.asarray(pull) for name, pull in pulls.items()}
 
     def snapshot(self, prefix: str) -> Arrays:
@@ -133,7 +154,7 @@ class Policy:
     def restore(self, state: Arrays, prefix: str) -> None:
         """It stays as it began if the snapshot lacks it, as that of a learner with other roles does."""
         if f"{prefix}weights" in state:
-            self.trained = TrainState.restored(state, prefix)
+            self._trained, self._put_off = TrainState.restored(state, prefix), None
 
     def _in_blocks(self, step: Callable[..., Any], inputs: Arrays, *arrays: Array | None) -> list[Array]:
         assert arrays[0] is not None

@@ -178,6 +178,9 @@ class TorchPolicy:
         self._steps += 1
         return {name: given.inputs[name].grad.numpy() for name in pulled}
 
+    def catch_up(self) -> bool:
+        return False
+
     def snapshot(self, prefix: str) -> Arrays:
         parts = {f"weights.{name}": part for name, part in self.parts.state_dict().items()}
         for number, moments in self._optimiser.state_dict()["state"].items():
