@@ -9,11 +9,8 @@ import pytest
 from rig import lacking, small_run
 
 from nursery_lab.seats.compiled import jax_settings
-from nursery_lab.seats.process import ONE_THREAD
+from nursery_lab.seats.process import KEEP_PAGES, ONE_THREAD
 from nursery_lab.seats.sandbox import why_unavailable
-
-# glibc would hand each large array's pages back, and fault them in again for the next.
-KEEP_PAGES = {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 
 def pytest_configure(config):

@@ -28,6 +28,7 @@ def twin_of(kind):
             self.told = {ROLES[role]: fields for role, fields in world.told.items()}
             self.catalogue, self.chance, self.unaided = world.catalogue, world.chance, world.unaided
             self.channels, self.key, self.settle = world.channels, world.key, world.settle
+            self.tuning, self.declare = world.tuning, world.declare
 
         def deal(self, *arguments):
             return self.usual.deal(*arguments)

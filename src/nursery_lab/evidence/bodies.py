@@ -1,6 +1,7 @@
 """What can be checked of one entry, with no other at hand."""
 
-from typing import Annotated, NoReturn, TypeVar
+from functools import cache
+from typing import Annotated, Any, NoReturn, TypeVar
 
 import msgspec
 
@@ -10,7 +11,7 @@ from nursery_lab.evidence.limits import MOST_BODY_BYTES
 from nursery_lab.evidence.reader import Reader, Stored
 
 
-class Envelope(msgspec.Struct, frozen=True, kw_only=True):
+class Envelope(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     """The fields that every body has."""
 
     log: str
@@ -42,11 +43,16 @@ def _no_floats(_: str) -> NoReturn:
 _any_json = msgspec.json.Decoder(float_hook=_no_floats).decode
 
 
+@cache
+def _decoder(form: Any) -> Any:
+    return msgspec.json.Decoder(form).decode
+
+
 def parse(raw: bytes, form: type[B], log: str | None, seq: int | None) -> B:
     try:
         if canonical(_any_json(raw)) != raw:
             raise Fault(log, seq, "its body is not canonical JSON")
-        return msgspec.json.decode(raw, type=form)
+        return _decoder(form)(raw)  # type: ignore[no-any-return]
     except (ValueError, OverflowError) as error:
         raise Fault(log, seq, f"its body is malformed: {error}") from None
     except RecursionError:

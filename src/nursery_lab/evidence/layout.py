@@ -24,7 +24,7 @@ canonical = msgspec.json.Encoder(order="sorted").encode
 """RFC 8785, for the values that a body may hold: ASCII keys, integers within 2^53, and no floats."""
 
 
-class Ref(msgspec.Struct, frozen=True):
+class Ref(msgspec.Struct, frozen=True, gc=False):
     """Names an earlier entry, in any log."""
 
     log: str

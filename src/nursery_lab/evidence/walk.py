@@ -85,9 +85,7 @@ class Walk(Generic[B]):
         body, raw = check_row(self._reader, row, self._rules.body, name, seq)
         if body.prev != log.last:
             raise Fault(name, seq, "it does not chain to the entry before it")
-        self._waiting.append(name)
         named = self._all_named(body) if body.refs else []
-        self._waiting.pop()
         for blob in body.blobs:
             self._blob(body, blob)
         self._rules.check(body, row.data, named)
@@ -103,11 +101,14 @@ class Walk(Generic[B]):
         return body, raw
 
     def _all_named(self, body: B) -> list[B]:
+        self._waiting.append(body.log)
         if len(self._waiting) > MOST_REF_DEPTH:
             raise Fault(body.log, body.seq, f"references lead to it through more than {MOST_REF_DEPTH} logs")
         if len(body.refs) > 1 and len(set(body.refs)) < len(body.refs):
             raise Fault(body.log, body.seq, "it names one entry twice")
-        return [self._named(body, ref) for ref in body.refs]
+        named = [self._named(body, ref) for ref in body.refs]
+        self._waiting.pop()
+        return named
 
     def _named(self, body: B, ref: Ref) -> B:
         log = self._log(ref.log)

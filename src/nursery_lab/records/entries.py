@@ -188,6 +188,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     coupling: what the seats shared, where one host filled several.
     unaided: the best success without a channel, where the world states one apart from `chance`.
     examined: the pair was trained elsewhere, and its seats held a caller's two functions.
+    narrows: actions and rewards are stored in the smallest type that holds them.
     """
 
     experiment: dict[str, Any]
@@ -218,6 +219,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     channel: str = TALK
     originals: dict[str, str] = {}
     examined: bool = False
+    narrows: bool = False
 
     def talk_in(self, phase: Phase | None) -> Talk:
         return talk_in(self.script_of(phase), self.channel)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 
 from nursery_lab.core.archives import refuse_archive
 from nursery_lab.core.arrays import Array, Arrays, unpack
@@ -24,6 +25,8 @@ _body = msgspec.json.Decoder(Body).decode
 
 
 class Entry(msgspec.Struct, frozen=True):
+    """Actions and rewards come back in the types that they had in play, however they were stored."""
+
     body: Body
     data: bytes | None
 
@@ -31,10 +34,14 @@ class Entry(msgspec.Struct, frozen=True):
         return unpack(self.data or b"", form)
 
     def array(self) -> Array:
-        return self.holding(Array)
+        array = self.holding(Array)
+        return array.astype(np.int32) if self.body.kind == "action" else array
 
     def arrays(self) -> Arrays:
-        return self.holding(Arrays)
+        fields = self.holding(Arrays)
+        if self.body.kind == "outcome" and (reward := fields.get("reward")) is not None and reward.dtype == bool:
+            fields["reward"] = reward.astype(np.float32)
+        return fields
 
 
 class Record:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from nursery_lab.core.arrays import Array, Arrays, pack
+from nursery_lab.core.arrays import Array, Arrays, narrowed, pack
 from nursery_lab.core.edits import Edited
 from nursery_lab.core.frames import Played, Receipt
 from nursery_lab.core.lexicon import Claim
@@ -20,9 +21,17 @@ Witness = Callable[[str, Place, bytes, str | None], None]
 """Hears of an entry of play that has data: its kind, place, data and channel. None of these can be changed."""
 
 
+def _is_all_or_nothing(reward: Array) -> bool:
+    return (
+        getattr(reward, "dtype", None) == np.float32 and (reward > 0).astype(np.float32).tobytes() == reward.tobytes()
+    )
+
+
 class Recorder:
     witness: Witness | None = None
     rounds_played = 0
+    narrows = True
+    """Whether actions and rewards are stored in the smallest type that holds them, as the manifest says."""
 
     def __init__(self, writer: Writer, signed: Callable[[Checkpoint, bool], None] = lambda *_: None) -> None:
         """`signed` hears of each checkpoint once it is on disk, and whether it is the seal's."""
@@ -100,13 +109,15 @@ class Recorder:
         return self._play(CHANNEL_LOG, "edited", place, edited.content, [message, how.ref])
 
     def action(self, place: Place, action: Array, note: Ref) -> None:
-        self._play(WORLD_LOG, "action", place, action, [note])
+        self._play(WORLD_LOG, "action", place, narrowed(action) if self.narrows else action, [note])
 
     def refusal(self, place: Place, attempt: Played, faults: Mapping[Reason, Array], final: bool) -> None:
         whole = {"public": attempt.public, "note": attempt.note, "text": attempt.unsendable, "faults": faults}
         self._play(CHANNEL_LOG, "refusal", place, whole, reason=next(iter(faults)), final=final)
 
     def outcome(self, place: Place, fields: Arrays, interpretations: Sequence[Ref]) -> Ref:
+        if self.narrows and (reward := fields.get("reward")) is not None and _is_all_or_nothing(reward):
+            fields = fields | {"reward": reward > 0}
         return self._play(WORLD_LOG, "outcome", place, fields, interpretations).ref
 
     def lexicon(self, place: Place, claims: Sequence[Claim], *, final: bool) -> None:

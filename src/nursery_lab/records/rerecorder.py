@@ -53,7 +53,7 @@ class Rerecorder(Recorder):
         self._was_trained = any(trained for _, trained in self._stored)
         self._go_on = go_on
         self._live: Recorder | None = None
-        self.rounds_played = start.round
+        self.rounds_played, self.narrows = start.round, record.manifest.narrows
 
     @property
     def catching_up(self) -> bool:

@@ -68,6 +68,7 @@ def compose(
         channel=world.talk.channel,
         probes=tuple(probe.name for probe in experiment.probes),
         examined=experiment.examined,
+        narrows=True,
     )
     return manifest, [file.content for file in experiment.files.values()] + ([catalogue] if catalogue else [])
 

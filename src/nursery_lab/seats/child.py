@@ -1,5 +1,6 @@
 """The program of a seat's process: frames in and out on a socket, each after its length."""
 
+import gc
 import resource
 import socket
 import struct
@@ -26,6 +27,7 @@ def serve(descriptor: int) -> None:
 
 def main(descriptor: int, core: int, memory_mb: int | None = None) -> None:
     settle_on(core)
+    gc.set_threshold(20_000)  # importing JAX makes many objects, and little garbage
     if memory_mb is not None:
         most = memory_mb * 2**20
         for limit in (resource.RLIMIT_AS, resource.RLIMIT_FSIZE):

@@ -22,6 +22,8 @@ _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 
 # The seats already work side by side; thread pools inside them only fight over the cores.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# glibc would hand each large array's pages back, and fault them in again for the next.
+KEEP_PAGES = {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 
 # Waits for the lab's end of a pipe to close, which even `kill -9` does, then ends the seat's whole group.
 _WATCHDOG = ("/bin/sh", "-c", "read _; kill -s KILL 0")
@@ -54,7 +56,7 @@ class ProcessSeat:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("NURSERY_")}
         # What a learner prints goes to standard error, so that it cannot mix with a command's result.
         return subprocess.Popen(
-            command, stdout=2, pass_fds=[line], env=ONE_THREAD | environment | self._settings, **options
+            command, stdout=2, pass_fds=[line], env=ONE_THREAD | KEEP_PAGES | environment | self._settings, **options
         )
 
     def _status(self) -> int:

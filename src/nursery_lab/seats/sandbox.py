@@ -21,7 +21,7 @@ from nursery_lab.core import games
 from nursery_lab.core.causes import scrub
 from nursery_lab.core.errors import BadInput
 from nursery_lab.seats.compiled import jax_settings
-from nursery_lab.seats.process import ONE_THREAD, ProcessSeat
+from nursery_lab.seats.process import KEEP_PAGES, ONE_THREAD, ProcessSeat
 from nursery_lab.seats.syscalls import seccomp_filter
 
 _CHECK = """
@@ -45,14 +45,18 @@ def _enclosed(
     command: Sequence[str], hidden: Sequence[Path], compiled: Path | None = None
 ) -> Iterator[tuple[list[str], int, dict[str, str]]]:
     """The command inside bubblewrap, a descriptor to pass to it, and its whole environment."""
-    environment = ONE_THREAD | {
-        "PATH": "/usr/bin:/bin",
-        "HOME": "/tmp",
-        "LANG": "C.UTF-8",
-        "MALLOC_ARENA_MAX": "2",  # each arena reserves 64 MB of the address space that the memory cap counts
-        "PYTHONPATH": os.pathsep.join(import_path()),
-        "PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE") or str(Path.home() / ".local"),
-    }
+    environment = (
+        ONE_THREAD
+        | KEEP_PAGES
+        | {
+            "PATH": "/usr/bin:/bin",
+            "HOME": "/tmp",
+            "LANG": "C.UTF-8",
+            "MALLOC_ARENA_MAX": "2",  # each arena reserves 64 MB of the address space that the memory cap counts
+            "PYTHONPATH": os.pathsep.join(import_path()),
+            "PYTHONUSERBASE": os.environ.get("PYTHONUSERBASE") or str(Path.home() / ".local"),
+        }
+    )
     with tempfile.TemporaryFile(buffering=0) as rules:
         rules.write(seccomp_filter() or b"")
         rules.seek(0)

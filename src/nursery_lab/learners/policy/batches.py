@@ -41,6 +41,8 @@ class Batch(NamedTuple):
         return Batch(inputs, chosen, counts, zeros if returns is None else returns.astype(np.float32), zeros, answers)
 
     def padded(self, rows: int) -> "Batch":
+        if len(self.chosen) == rows:
+            return self
         inputs = {name: padded(part, rows) for name, part in self.inputs.items()}
         return Batch(inputs, *(None if part is None else padded(part, rows) for part in self[1:]))
 

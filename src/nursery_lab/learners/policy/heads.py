@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import Any, Literal
 
@@ -46,7 +47,7 @@ class Input:
     raw: tuple[int, ...] = ()
     count: int = 0
 
-    @property
+    @cached_property
     def name(self) -> str:
         return f"{self.source} {self.key} {self.use}"
 

@@ -277,8 +277,12 @@ class PolicyLearner(TracingLearner):
         logits, lit = (action_logits(policy.head, one, {}) for one in (policy.prefer(heard, trace.episodes), targets))
         return np.asarray(probability(logits, lit.argmax(2)).prod(1))
 
-    def imitates(self, decision: Decision) -> bool:
-        """Whether it says something of a target here that, in another role, it hears and acts on."""
+    @cached_property
+    def imitating(self) -> set[str]:
+        """The decisions in which it says something of a target that, in another role, it hears and acts on."""
+        return {name for name, decision in self.decisions.items() if self._imitates(decision)}
+
+    def _imitates(self, decision: Decision) -> bool:
         step, target = self.setup.script[decision.steps[0]], self.setup.spec.target
         about = any((one.source, one.key) == ("seen", target) for one in decision.head.inputs)
         picks = (one for one in self.decisions.values() if one.role in step.heard_by and not one.head.says)
@@ -297,8 +301,10 @@ class PolicyLearner(TracingLearner):
         moves = {step: part[:count] for step, part in trace.moves.items()}
         if medium := self.media[self.setup.script[at].channel]:
             said = medium.trace(moves[at])
-        else:  # the padding of a short message was chosen, and the empty message was not
-            said = np.where((moves[at] < 0) & (moves[at][:, :1] >= 0) & says.stops, says.symbols, moves[at])
+        elif says.stops:  # the padding of a short message was chosen, and the empty message was not
+            said = np.where((moves[at] < 0) & (moves[at][:, :1] >= 0), says.symbols, moves[at])
+        else:
+            said = moves[at]
         gathered, zeros = self.senses.gather(decision.head, Trace(count, seen, moves), {}), np.zeros(count, np.float32)
         weights = worth[:count] * made[:count].any(1) * (said >= 0).any(1) / count
         yield Batch(gathered, said.astype(np.int32), zeros, zeros, weights.astype(np.float32))

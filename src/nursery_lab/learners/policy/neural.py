@@ -48,7 +48,7 @@ class ActorCritic(PolicyLearner):
         # The bonus is shared among the parts of a sign, so that a canvas of many cells is not drowned in it.
         parts = says.length * says.width if self.media[step.channel] else 1
         objectives: Objectives = {"reinforce": 1.0, "entropy": options.exploring(self.round) / parts}
-        if options.imitation and self.imitates(decision):
+        if options.imitation and decision.name in self.imitating:
             objectives["imitation"] = options.imitation
         if options.informative and step.verb == "speak":
             objectives["information"] = options.informative

@@ -48,7 +48,9 @@ def _prefer(network: Network, vector: jax.Array, inputs: Inputs, rows: jax.Array
     return (network.prefer(weights, network.context(weights, inputs, len(rows))),)
 
 
-def _find(network: Network, vector: jax.Array, inputs: Inputs, things: jax.Array, counts: jax.Array) -> tuple[jax.Array]:
+def _find(
+    network: Network, vector: jax.Array, inputs: Inputs, things: jax.Array, counts: jax.Array
+) -> tuple[jax.Array]:
     return (found_among(*_prefer(network, vector, inputs, things), things, counts),)
 
 

@@ -26,19 +26,21 @@ class TrainState(NamedTuple):
 
     @staticmethod
     def fresh(vector: Array) -> "TrainState":
-        zeros = np.zeros_like(vector)
-        return TrainState.restored(
-            {"weights": vector, "adam.count": np.zeros((), np.int32), "adam.mu": zeros, "adam.nu": zeros}
-        )
+        return TrainState.restored({"weights": vector})
 
     @staticmethod
     def restored(state: Arrays, prefix: str = "") -> "TrainState":
-        moments = optax.ScaleByAdamState(*(state[f"{prefix}adam.{name}"] for name in optax.ScaleByAdamState._fields))
-        return TrainState(*jax.device_put((state[f"{prefix}weights"], moments), jax.devices("cpu")[0]))
+        vector = state[f"{prefix}weights"]
+        unused = {"count": np.zeros((), np.int32), "mu": np.zeros_like(vector), "nu": np.zeros_like(vector)}
+        moments = optax.ScaleByAdamState(
+            **{name: state.get(f"{prefix}adam.{name}", zero) for name, zero in unused.items()}
+        )
+        return TrainState(*jax.device_put((vector, moments), jax.devices("cpu")[0]))
 
     def snapshot(self, prefix: str = "") -> Arrays:
+        """Before the first step the moments are 0, and are left out."""
         moments = {f"{prefix}adam.{name}": np.array(part) for name, part in self.moments._asdict().items()}
-        return moments | {f"{prefix}weights": np.array(self.vector)}
+        return (moments if moments[f"{prefix}adam.count"] else {}) | {f"{prefix}weights": np.array(self.vector)}
 
     def stepped(self, gradient: jax.Array, rate: jax.Array, decay: jax.Array) -> "TrainState":
         """With decoupled weight decay (Loshchilov and Hutter 2019)."""

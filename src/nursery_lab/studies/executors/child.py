@@ -1,5 +1,6 @@
 """The program of a worker's process: jobs in and answers out, until its parent goes."""
 
+import gc
 import logging
 import os
 import signal
@@ -46,17 +47,23 @@ def main(descriptor: int, lifeline: int, core: int) -> None:
     if core != ANY:
         settle_on(core)
     from nursery_lab.studies.executors.jobs import Job
+    from nursery_lab.studies.executors.kept_seats import KeptSeats
     from nursery_lab.studies.executors.work import do_job
 
     warnings = _Warnings()
     logging.getLogger("nursery_lab").addFilter(warnings)
-    line, stopped = Connection(descriptor), threading.Event()
+    gc.set_threshold(20_000)
+    line, stopped, seats = Connection(descriptor), threading.Event(), KeptSeats()
+
+    def watch(_: object) -> str | None:
+        return "its worker was stopped" if stopped.is_set() else None
+
     while True:
         study, job = msgspec.msgpack.decode(line.recv_bytes(), type=tuple[bytes, Job])
         warnings.run = str(job.slot)
         if not job.check:
             signal.signal(signal.SIGTERM, lambda *_: stopped.set())
-        answer = do_job(job, Path(os.fsdecode(study)), lambda _: "its worker was stopped" if stopped.is_set() else None)
+        answer = do_job(job, Path(os.fsdecode(study)), watch, seats)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if stopped.is_set():  # the run has paused with a snapshot, for the next worker to take up
             return

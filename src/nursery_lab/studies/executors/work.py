@@ -23,12 +23,13 @@ from nursery_lab.runs.resume import play_on
 from nursery_lab.runs.seats import choose_isolation, seat_maker
 from nursery_lab.studies.executors.checks import check_rows
 from nursery_lab.studies.executors.jobs import Answer, Checked, Failed, Finished, Job, Unfinished, as_planned
+from nursery_lab.studies.executors.kept_seats import KeptSeats
 from nursery_lab.studies.measures import outcome_of
 
 _SHORTAGES = {errno.ENOSPC, errno.EDQUOT, errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EAGAIN}
 
 
-def do_job(job: Job, study: Path, watch: Watcher) -> Answer:
+def do_job(job: Job, study: Path, watch: Watcher, kept: KeptSeats | None = None) -> Answer:
     try:
         if job.check:
             return Checked(check_rows(job))
@@ -38,7 +39,7 @@ def do_job(job: Job, study: Path, watch: Watcher) -> Answer:
     except Exception as error:  # a user's world may raise anything, and for one seed alone
         return Failed(describe(error))
     try:
-        _play(job, experiment, study, watch)
+        _play(job, experiment, study, watch, kept)
         return _conclude(job, job.folder(study))
     except GameFault as fault:
         slip = scrub(fault.slip)
@@ -55,13 +56,13 @@ def _is_the_machines(error: Exception) -> bool:
     return isinstance(error, OSError) and error.errno in _SHORTAGES
 
 
-def _play(job: Job, experiment: Experiment, study: Path, watch: Watcher) -> None:
+def _play(job: Job, experiment: Experiment, study: Path, watch: Watcher, kept: KeptSeats | None) -> None:
     folder = job.folder(study)
     if folder.exists() and _take_up(job, folder):
         play_on(folder, watch, request("resume", None, "its study went on"))
     else:
         # The study's other runs have the same scenes, so a sandbox hides them all.
-        make_seat = seat_maker(choose_isolation(experiment.isolation), experiment, study)
+        make_seat = (kept.maker if kept else seat_maker)(choose_isolation(experiment.isolation), experiment, study)
         play(experiment, folder, watch, make_seat, partial(as_planned, job.settings()))
 
 

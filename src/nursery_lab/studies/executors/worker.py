@@ -15,7 +15,7 @@ from typing import Any, cast
 import msgspec
 
 from nursery_lab.seats.cores import ANY, cores_for, own_cores
-from nursery_lab.seats.process import ONE_THREAD
+from nursery_lab.seats.process import KEEP_PAGES, ONE_THREAD
 from nursery_lab.studies.executors.jobs import TRIES, Answer, Failed, Job
 
 _PAUSE_SECONDS = 5
@@ -40,7 +40,7 @@ class Worker:
                 stdin=subprocess.DEVNULL,
                 stdout=2,
                 pass_fds=passed,
-                env=ONE_THREAD | os.environ | self._environment,
+                env=ONE_THREAD | KEEP_PAGES | os.environ | self._environment,
                 process_group=0,  # Ctrl-C reaches the command alone, which then stops its workers in good order
             )
 
