@@ -46,7 +46,7 @@ def main():
     options = parser.parse_args()
     rows = []
     for seed in map(str, range(options.seeds + 1)):
-        egg = [options.torch_python, Path(__file__).with_name("egg_game.py"), seed]
+        egg = [options.torch_python, Path(__file__).with_name("egg_game.py"), "--rounds=2000", "--race", seed]
         with tempfile.TemporaryDirectory() as out:
             ours = race([sys.executable, "-c", OURS, seed, out], {})
         theirs = min((race(egg, threads) for threads in ({"OMP_NUM_THREADS": "1"}, {})), key=lambda one: one[1])

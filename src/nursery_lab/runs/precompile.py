@@ -31,7 +31,7 @@ def compile_cache(experiment: Experiment, seat: str) -> Path | None:
 
     def fill(folder: Path) -> None:
         seconds = experiment.schedule.options.turn_seconds
-        with closing(ProcessSeat(seat, seconds, jax_settings(str(folder), fills=True))) as filler:
+        with closing(ProcessSeat(seat, seconds, jax_settings(str(folder), fills=True), plays=False)) as filler:
             frames.ask_all({seat: filler}, {seat: load}, frames.Loaded)
             frames.ask_all({seat: filler}, {seat: frames.Start(setup)}, frames.Done)
 

@@ -15,7 +15,7 @@ from nursery_lab.core import frames, games
 from nursery_lab.core.arrays import pack
 from nursery_lab.core.errors import Aborted, Interrupted
 from nursery_lab.seats.child import LENGTH
-from nursery_lab.seats.cores import next_core
+from nursery_lab.seats.cores import ANY, next_core
 from nursery_lab.seats.replies import TimeLimit, oversize, read_reply, silence
 
 _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
@@ -23,15 +23,17 @@ _FROM_OUTSIDE = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP}
 # The seats already work side by side; thread pools inside them only fight over the cores.
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 # glibc would hand each large array's pages back, and fault them in again for the next.
-KEEP_PAGES = {"MALLOC_TRIM_THRESHOLD_": str(2**27), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+KEEP_PAGES = {"MALLOC_TRIM_THRESHOLD_": str(2**28), "MALLOC_MMAP_MAX_": "0"}
 
 # Waits for the lab's end of a pipe to close, which even `kill -9` does, then ends the seat's whole group.
 _WATCHDOG = ("/bin/sh", "-c", "read _; kill -s KILL 0")
 
 
 class ProcessSeat:
-    def __init__(self, name: str, turn_seconds: float, settings: Mapping[str, str] | None = None) -> None:
-        """`settings` are added to its environment."""
+    def __init__(
+        self, name: str, turn_seconds: float, settings: Mapping[str, str] | None = None, *, plays: bool = True
+    ) -> None:
+        """`settings` are added to its environment. Only one that `plays` takes its turn among the cores."""
         self.name = name
         self._settings = dict(settings or {})
         if folders := games.folders_with_learners():
@@ -43,7 +45,8 @@ class ProcessSeat:
         self._watchdog = subprocess.Popen(_WATCHDOG, stdin=subprocess.PIPE, process_group=0)
         self._line, theirs = socket.socketpair()
         self._line.setblocking(False)
-        command = [sys.executable, "-P", "-u", "-m", "nursery_lab.seats.child", str(theirs.fileno()), str(next_core())]
+        core = next_core() if plays else ANY
+        command = [sys.executable, "-P", "-u", "-m", "nursery_lab.seats.child", str(theirs.fileno()), str(core)]
         with theirs, ExitStack() as failing:
             failing.callback(self._line.close)
             failing.callback(self._watchdog.communicate)

@@ -40,8 +40,8 @@ class RepairWorld(ChoiceWorld):
     readings = ("contrasts",)
     contrasts = (_contrast("ambiguous"), _contrast("clear"))
     tuning = {
-        "architecture": "mlp", "learning_rate": 0.008, "imitation": 0.4, "speaker_entropy": 0.15, "final_entropy": 0.0,
-        "anneal_rounds": 1000, "informative": 0.3,
+        "architecture": "mlp", "learning_rate": 0.008, "speaker_entropy": 0.15, "final_entropy": 0.0,
+        "anneal_rounds": 1000, "informative": 0.3, "weight_decay": 0.1,
     }  # fmt: skip
     script = (
         Step("speak", "sender", ("receiver",)),

@@ -23,6 +23,8 @@ _MOST_UNROLLED = 4  # straight code runs faster, and a loop compiles faster
 def fold(step: Callable[[Any, Any], tuple[Any, Any]], state: Any, positions: range) -> tuple[Any, Any]:
     """`jax.lax.scan` over positions, of which there is at least one."""
     if len(positions) > _MOST_UNROLLED:
+        # For the gradient, storing each position's activations costs more than working them out again.
+        step = jax.checkpoint(step, prevent_cse=False, policy=jax.checkpoint_policies.dots_saveable)  # type: ignore[attr-defined]
         return jax.lax.scan(step, state, jnp.arange(positions.start, positions.stop))
     outputs = []
     for position in positions:

@@ -11,7 +11,7 @@ from nursery_lab.core.learner import Requirement
 from nursery_lab.core.options import Options
 from nursery_lab.core.play import Outcome, Turn
 from nursery_lab.learners.policy.batches import Batch, Objectives
-from nursery_lab.learners.policy.heads import LISTENER, SPEAKER, Decision, has_one_message
+from nursery_lab.learners.policy.heads import LISTENER, SPEAKER, Decision, Head, has_one_message
 from nursery_lab.learners.policy.learner import PolicyLearner
 from nursery_lab.learners.policy.mechanisms import Mechanism, TrainingOptions
 from nursery_lab.learners.reference_learner import ON_TOKENS
@@ -44,6 +44,9 @@ class SharesGradients(PolicyLearner):
         if not self.coupling:
             return super().objectives(decision)
         return {"shared_gradient" if decision.head.says else "cross_entropy": 1.0}
+
+    def keeps(self, head: Head) -> bool:
+        return not self.coupling and super().keeps(head)
 
     def explores(self, decision: Decision) -> bool:
         return not self.coupling and super().explores(decision)

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from nursery_lab.learners.policy.policy import Policy
 
 MOST_WEIGHTS = 2**24  # with Adam's two moments, three quarters of the largest frame
+_WORTH_KEEPING = 2**19  # episodes, times hidden units, times marks
 _LEAST_BLOCK = 64  # so that a tiny batch does not make frozen tests slow
 
 
@@ -131,25 +132,33 @@ class PolicyLearner(TracingLearner):
 
         return Network(head, self.options.architecture, self.options.hidden, self.options.embedding)
 
+    def keeps(self, head: Head) -> bool:
+        """Whether an update can use the pass that made the move. Keeping a small one costs more than it saves."""
+        plain = not (self.setup.spec.sequel or any(one.raw for one in head.inputs))
+        return (
+            plain and self.setup.episodes * self.options.hidden * self.setup.limits.get("length", 1) >= _WORTH_KEEPING
+        )
+
     def add_policy(self, name: str, head: Head) -> "Policy":
         from nursery_lab.learners.policy.policy import Policy
 
         rows, rng = max(self.setup.episodes, _LEAST_BLOCK), seeds.stream(self.setup.seed, f"weights {name}")
-        self.policies[name] = Policy(self.network(head), rows, rng, brief=is_brief(self.setup))
+        self.policies[name] = Policy(self.network(head), rows, rng, brief=is_brief(self.setup), keeps=self.keeps(head))
         return self.policies[name]
 
     def rehearse(self) -> None:
         """Run each step once, so that it is compiled while a slow answer is still allowed."""
+        episodes = max(self.setup.episodes, 1)
         for decision in self.decisions.values():
-            turn = Turn(verb="speak", role=decision.role, step=decision.steps[0], episodes=1, observation={})
-            gathered, chosen, _ = self.decide(decision, self.senses.gather(decision.head, Trace(1), {}), turn)
+            at, head = decision.steps[0], decision.head
+            turn = Turn(verb="speak", role=decision.role, step=at, episodes=episodes, observation={})
+            gathered, chosen, _ = self.decide(decision, self.senses.gather(head, Trace(episodes), {}), turn)
             if self.setup.rounds and (objectives := self.objectives(decision)):
                 answers = chosen if "cross_entropy" in objectives else None
                 self.update(decision, Batch.own(gathered, chosen, answers=answers), objectives)
                 if self.predicts_itself(decision):
-                    target = {str(self.setup.spec.target): np.ones((1, self.ledger.features), np.float32)}
-                    said = self._message(decision.steps[0], decision.head, chosen)
-                    self.self_understanding(Trace(1, target, {decision.steps[0]: said}))
+                    target = {str(self.setup.spec.target): np.ones((episodes, self.ledger.features), np.float32)}
+                    self.self_understanding(Trace(episodes, target, {at: self._message(at, head, chosen)}))
         for policy in self.policies.values():
             policy.catch_up()
         self.senses.update(0, 0)
@@ -212,10 +221,9 @@ class PolicyLearner(TracingLearner):
         """A decision with nothing to learn from, as at a step that was shut, is left as it is."""
         if not (objectives := self.objectives(decision)):
             return
-        parts = [
-            *self.experience(decision, objectives),
-            *(self._imitated(decision) if "imitation" in objectives else ()),
-        ]
+        if not (parts := [*self.experience(decision, objectives)]):
+            self.policies[decision.name].kept = None
+        parts += self._imitated(decision) if "imitation" in objectives else ()
         if any(part.counts.any() or part.imitated.any() for part in parts):
             self.update(decision, joined(parts), objectives)
 
