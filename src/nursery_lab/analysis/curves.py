@@ -51,12 +51,13 @@ def read_training(record: Record, final_codes: Mapping[str, Code]) -> Training:
         window = sums[way][round_ // width]
         window[0] = round_ + 1
         window[1] += len(episodes)
-        window[2] += int(episodes.success.sum())
-        np.add.at(counts, episodes.object, 1)
+        window[2] += int(np.count_nonzero(episodes.success))
+        targets = episodes.object.astype(np.intp)
+        np.add.at(counts, targets, 1)
         if way in tables:
-            final = tables[way][episodes.object]
-            window[3] += int((final == episodes.sent).all(1).sum())
-            window[4] += int((final[:, 0] != _UNTESTED).sum())
+            final = tables[way][targets]
+            window[3] += int(np.count_nonzero((final == episodes.sent).all(1)))
+            window[4] += int(np.count_nonzero(final[:, 0] != _UNTESTED))
         if round_ >= rounds // 2 and set(lane.cast.values()) <= tested:
             _keep_last(
                 lanes[way], round_, episodes, rounds, _MOST_LAST * seen // (len(final_codes.get(way, ())) or seen)

@@ -45,7 +45,9 @@ def _keys(codes: Array) -> Array:
 
 def offered_objects(scene: Arrays, objects: int) -> Array:
     """(episodes, candidates) object numbers. A scene that names none offers them all."""
-    return scene.get("candidates", np.broadcast_to(np.arange(objects), (len(scene["target"]), objects)))
+    if "candidates" in scene:
+        return scene["candidates"]
+    return np.broadcast_to(np.arange(objects), (len(scene["target"]), objects))
 
 
 class Catalogue(msgspec.Struct, frozen=True):

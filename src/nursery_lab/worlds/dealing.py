@@ -27,7 +27,7 @@ def add_distractors(chosen: Array, pool: int, total: int, rng: np.random.Generat
     draws = (rng.random((count, episodes)) * bounds[:, None]).astype(np.int64)
     for index in range(1, count):
         draws[index, (draws[:index] == draws[index]).any(0)] = bounds[index] - 1
-    for taken in np.sort(chosen, axis=1).T:
+    for taken in (np.sort(chosen, axis=1) if given > 1 else chosen).T:
         draws += draws >= taken
     return np.concatenate([chosen, draws.T], axis=1)
 
