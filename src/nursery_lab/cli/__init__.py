@@ -55,3 +55,5 @@ def main() -> None:
     except Interrupted as error:
         complain(f"Stopped: {error}.")
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python walks every object once more as it exits

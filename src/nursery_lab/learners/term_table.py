@@ -42,8 +42,9 @@ class TermTable:
         counts = self.state["counts"]
         episodes = len(messages)
         present = np.zeros((episodes, len(counts)), np.float32)
-        present[np.arange(episodes)[:, None], np.where(messages < 0, -1, messages + self._offsets)] = 1
-        present[:, -1] = (messages >= 0).any(1)
+        terms, whole = messages + self._offsets, messages.min(initial=0) >= 0
+        present[np.arange(episodes)[:, None], terms if whole else np.where(messages < 0, -1, terms)] = 1
+        present[:, -1] = whole or (messages >= 0).any(1)
         evidence = np.empty((episodes, counts.shape[1]), np.float32)
         evidence[:, :-2], evidence[:, -2], evidence[:, -1] = meanings * worked[:, None], worked, 1
         added = present.T @ evidence
@@ -58,10 +59,10 @@ class TermTable:
     def changes(self, round_: int) -> list[Claim]:
         """Entries for terms first used in this round and, now and then, for changes of mind."""
         held, uses = self.state["held"], self.state["counts"][:-1, -1]
-        fresh = np.flatnonzero((held == _UNUSED) & (uses > 0))
-        held[fresh] = _OPEN
-        self.state["since"][fresh] = round_
-        events: list[tuple[int, Event]] = [(row, "first_use") for row in fresh.tolist()]
+        events: list[tuple[int, Event]] = []
+        for row in ((held == _UNUSED) & (uses > 0)).nonzero()[0].tolist():
+            held[row], self.state["since"][row] = _OPEN, round_
+            events.append((row, "first_use"))
         if round_ % _REVIEW_EVERY == _REVIEW_EVERY - 1:
             events += self._review()
         return self._claims(events)

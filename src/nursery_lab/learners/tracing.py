@@ -70,6 +70,7 @@ class TracingLearner(Learner):
         super().__init__(setup, options)
         self.ledger = Ledger(setup)
         self.media = {name: medium_of(limits) for name, limits in setup.channels.items()}
+        self._steps: dict[tuple[bool, int], tuple[bool, list[int]]] = {}
         self._begin_round(0)
 
     @abstractmethod
@@ -83,13 +84,16 @@ class TracingLearner(Learner):
         tested = turn.frozen and self.setup.test_script
         script, spec = (self.setup.test_script, self.setup.test_spec) if tested else (self.setup.script, None)
         spec = spec or self.setup.spec
-        earlier = (at for at, step in enumerate(script[: turn.step]) if step.role == turn.role)
-        if all(at in spec.by_rote for at in earlier) or turn.role not in self.traces:
+        if (place := (bool(tested), turn.step)) not in self._steps:
+            earlier = (at for at, step in enumerate(script[: turn.step]) if step.role == turn.role)
+            self._steps[place] = all(at in spec.by_rote for at in earlier), arrivals(script, turn.step)[::-1]
+        opens, latest_first = self._steps[place]
+        if opens or turn.role not in self.traces:
             self.traces[turn.role] = Trace(turn.episodes)  # no call of `learn` ends a test's rounds
         trace = self.traces[turn.role]
         trace.seen |= turn.observation
         # A first round lacks the messages that later ones carry over, and those come first.
-        for number, heard in zip(arrivals(script, turn.step)[::-1], turn.inbox[::-1], strict=False):
+        for number, heard in zip(latest_first, turn.inbox[::-1], strict=False):
             if len(heard.content) == turn.episodes:
                 (trace.moves if number < turn.step else trace.carried)[number] = heard.content
         move = self.move(turn, trace)
@@ -174,7 +178,11 @@ class TracingLearner(Learner):
         self.ledger.restore(state)
         self._begin_round(int(state["round"]))
 
+    def stream(self) -> np.random.Generator:
+        """This round's."""
+        return seeds.stream(self.setup.seed, "play", self.round)
+
     def _begin_round(self, round_: int) -> None:
         self.round = round_
-        self.rng = seeds.stream(self.setup.seed, "play", round_)  # so a snapshot needs no random state
+        self.rng = self.stream()  # so a snapshot needs no random state
         self.traces: dict[str, Trace] = {}
