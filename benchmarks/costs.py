@@ -21,7 +21,7 @@ from nursery_lab.worlds.choice import ChoiceWorld
 
 WARM_UP = 10
 PARTS = {
-    "waiting for seats": [(process.ProcessSeat, "_read")],
+    "waiting for seats": [(process.ProcessSeat, "_wait")],
     "frames to and from seats": [(process.ProcessSeat, "post"), (process, "read_reply")],
     "evidence: entries": [(Recorder, "_play")],
     "evidence: commits, snapshots and signatures": [(Recorder, name) for name in ("commit", "snapshot", "checkpoint")],

@@ -1,4 +1,4 @@
-"""Disk, memory and the time after training, for the default run and for longer ones. Linux only."""
+"""Disk, memory and the time after training, for the default run and for larger ones. Linux only."""
 
 import argparse
 import json
@@ -12,6 +12,11 @@ from pathlib import Path
 import psutil
 
 COMMAND = [sys.executable, "-m", "nursery_lab"]
+RUNS = {
+    "the default": [],
+    "ten times the rounds": ["--set=schedule.rounds=20000"],
+    "ten times the objects": ["--set=world.attributes=[10,10,13]"],
+}
 
 
 def watched(*arguments):
@@ -30,19 +35,19 @@ def watched(*arguments):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rounds", type=int, nargs="*", default=[2000, 20000])
-    for rounds in parser.parse_args().rounds:
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    for name, settings in RUNS.items():
         with tempfile.TemporaryDirectory() as out:
-            result, seconds, ended, memory = watched("run", "--out", out, f"--set=schedule.rounds={rounds}")
+            result, seconds, ended, memory = watched("run", "--out", out, *settings)
             size = sum(path.stat().st_size for path in Path(out).rglob("*") if path.is_file())
             after = ended - max(blob.stat().st_mtime for blob in Path(out).glob("blobs/*"))  # the last snapshot
             checks = sorted((watched("verify", out) for _ in range(3)), key=lambda check: check[1])
         training = result["train_seconds"]
-        print(f"{rounds} rounds: {seconds:.1f} s in all, {training:.1f} s of training, {memory:.0f} MB at most")
+        print(f"{name}: {seconds:.1f} s in all, {training:.1f} s of training, {memory:.0f} MB at most")
         print(f"  {size / result['episodes']:.1f} bytes a training episode")
         print(f"  probes, analysis and report: {after:.1f} s, {after / training:.2f} of the training")
-        print(f"  verify (ok: {checks[1][0]['ok']}): {checks[1][1]:.2f} s, {checks[1][3]:.0f} MB")
+        print(f"  verify (ok: {checks[1][0]['ok']}): {checks[1][1]:.2f} s, {checks[1][3]:.0f} MB,", end=" ")
+        print(f"{result['episodes'] / checks[1][1]:,.0f} episodes a second", flush=True)
 
 
 if __name__ == "__main__":

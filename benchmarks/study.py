@@ -1,59 +1,63 @@
-"""A study of the default run beside as many separate commands, and the study's memory as it goes. Linux only."""
+"""A study of the default run, from the command to its report, beside EGG with one process on each core. Linux only."""
 
 import argparse
 import json
+import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 
-COMMAND = [sys.executable, "-m", "nursery_lab"]
+ROUNDS = 2000
 
 
-def separately(seeds, folder):
-    """The seconds, and each seed's success."""
-    began, success = time.perf_counter(), []
-    for seed in seeds:
-        arguments = ["run", "--seed", str(seed), "--out", folder / str(seed), "--json"]
-        result = json.loads(subprocess.check_output([*COMMAND, *arguments], stderr=subprocess.DEVNULL))
-        success.append(result["success"]["seen"]["a_to_b"]["value"])
-    return time.perf_counter() - began, success
-
-
-def as_a_study(seeds, folder):
-    """The same, and the memory of all its processes each second, in MB."""
+def ours(seeds):
+    """The seconds, and the memory of all its processes each second, in MB."""
     began, memory = time.perf_counter(), []
-    with tempfile.TemporaryFile() as printed:
-        arguments = ["study", "E16", "--seeds", str(seeds), "--out", folder, "--json"]
-        command = psutil.Popen([*COMMAND, *arguments], stdout=printed, stderr=subprocess.DEVNULL)
+    with tempfile.TemporaryFile() as printed, tempfile.TemporaryDirectory() as out:
+        arguments = [sys.executable, "-m", "nursery_lab", "study", "E16", f"--seeds={seeds}", f"--out={out}", "--json"]
+        command = psutil.Popen(arguments, stdout=printed, stderr=subprocess.DEVNULL)
         while command.poll() is None:
             with suppress(psutil.Error):
                 memory.append(sum(one.memory_info().rss for one in (command, *command.children(recursive=True))) >> 20)
-            time.sleep(1)
+            with suppress(psutil.TimeoutExpired):
+                command.wait(1)
+        seconds = time.perf_counter() - began
         printed.seek(0)
-        runs = sorted(json.load(printed)["runs"], key=lambda run: run["seed"])
-    return time.perf_counter() - began, [run["measures"]["success.seen.a_to_b"] for run in runs], memory
+        if [run["disposition"] for run in json.load(printed)["runs"]] != ["valid"] * seeds:
+            sys.exit("Not every run of the study is valid.")
+    return seconds, memory
+
+
+def egg(python, seeds):
+    command = [python, Path(__file__).with_name("egg_game.py"), f"--rounds={ROUNDS}"]
+    began, environment = time.perf_counter(), os.environ | {"OMP_NUM_THREADS": "1"}
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as cores:
+        list(cores.map(lambda _: subprocess.check_output(command, env=environment), range(seeds)))
+    return time.perf_counter() - began
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--torch-python", help="a Python that has PyTorch and EGG; without it, only ours is timed")
     parser.add_argument("--seeds", type=int, default=20)
-    parser.add_argument("--out", type=Path, help="keep the study here")
-    options = parser.parse_args()
-    seeds, half = range(1, options.seeds + 1), options.seeds // 2
-    with tempfile.TemporaryDirectory() as scratch:
-        # Half of the commands come before the study and half after, so that a drifting machine slows both alike.
-        before, first = separately(seeds[:half], Path(scratch))
-        seconds, success, memory = as_a_study(options.seeds, options.out or Path(scratch, "study"))
-        after, last = separately(seeds[half:], Path(scratch))
-    print(f"study {seconds:.0f} s, commands {before + after:.0f} s: {seconds / (before + after):.2f} of their time")
-    print("the same success on every seed:", success == first + last)
-    quarters = (memory[len(memory) * n // 4 : len(memory) * (n + 1) // 4] for n in range(4))
-    print("most memory in each quarter of the study, MB:", *map(max, quarters))
+    parser.add_argument("--repeats", type=int, default=5)
+    options, ratios = parser.parse_args(), []
+    for _ in range(options.repeats):
+        seconds, memory = ours(options.seeds)
+        quarters = (memory[len(memory) * n // 4 : len(memory) * (n + 1) // 4] for n in range(4))
+        print(f"the study: {seconds:.0f} s; most memory in each quarter, MB:", *map(max, quarters), flush=True)
+        if options.torch_python:
+            ratios.append(seconds / (theirs := egg(options.torch_python, options.seeds)))
+            print(f"EGG: {theirs:.0f} s", flush=True)
+    if ratios:
+        print(f"ours takes {statistics.median(ratios):.2f} of EGG's time ({min(ratios):.2f} to {max(ratios):.2f})")
 
 
 if __name__ == "__main__":

@@ -136,3 +136,19 @@ def test_a_seat_is_told_of_its_refusal_and_may_mend_the_move(tmp_path):
     small_run(tmp_path, PLAIN | {"learner.a.kind": planted("Mending")})
     assert entries(tmp_path, "ledger-a", kind="intention")[0].arrays()["unknown_mark"].tolist() == [0, 1, 0, 0]
     assert (heard_by_b(tmp_path) >= 0).all()
+
+
+def test_the_next_turn_is_on_its_way_before_the_lab_waits_for_learning(tmp_path):
+    traffic = []
+
+    class Noting(InlineSeat):
+        def post(self, request):
+            traffic.append(type(request).__name__ * (self.name == "a"))
+            super().post(request)
+
+        def collect(self, expected):
+            traffic.append("." * (self.name == "a"))
+            return super().collect(expected)
+
+    assert play_through(Noting, tmp_path).disposition == "valid"
+    assert "".join(traffic).count("Play.SettleLearnPlay...") == SMALL["schedule.rounds"] - 1

@@ -13,6 +13,7 @@ from nursery_lab.learners.policy.batches import Batch
 from nursery_lab.learners.policy.heads import decisions_of
 from nursery_lab.learners.policy.network import Network
 from nursery_lab.learners.policy.neural import Linear, Neural, Transformer
+from nursery_lab.learners.policy.objectives import found_among
 from nursery_lab.learners.policy.options import Architecture
 from nursery_lab.learners.policy.senses import blank
 from nursery_lab.learners.policy.weights import by_name
@@ -112,3 +113,24 @@ def test_the_preset_compose_finds_a_compositional_language_and_names_its_biases(
     assert (result.verdict, result.track) == ("compositional_language", "ungrounded")
     page = (tmp_path / "report.html").read_text()
     assert all(words in page for words in ("are linear", "weights decay", "imitation 0.7", "Distractors share"))
+
+
+@pytest.mark.slow
+def test_an_update_from_the_kept_pass_is_the_one_that_works_it_out_again(monkeypatch):
+    long, moments = {"length": 6, "max_repeats": 6, "min_length": 1}, []
+    monkeypatch.setattr("nursery_lab.learners.policy.learner._LEAST_BLOCK", 1)
+    for keeps in (False, True):
+        monkeypatch.setattr(Neural, "keeps", lambda *_, keeps=keeps: keeps)
+        pair = [learner(Neural, seed=seed, limits=long, hidden=8) for seed in (1, 2)]
+        say(pair[0], np.resize(FEATURES, (pair[0].setup.episodes, FEATURES.shape[1])))
+        assert (pair[0].policies["speaker"].kept is not None) == keeps
+        train(*pair, FEATURES, rounds=1)
+        moments.append(np.concatenate([pair[0].snapshot()[f"{name}.adam.mu"] for name in ("speaker", "listener")]))
+    assert moments[0].any()
+    np.testing.assert_allclose(*moments, atol=1e-6)
+
+
+def test_a_thing_is_sought_among_the_other_things_that_count():
+    things = np.array([[1, 0], [0, 1], [1, 0], [5, 5]], np.float32)
+    sure = found_among(np.log([[3, 1], [3, 1], [1, 1], [1, 1]]).astype("f4"), things, np.array([1, 1, 1, 0], "f4"))
+    np.testing.assert_allclose(sure[:3], [3 / (3 + 1), 1 / (1 + 3 + 3), 1 / (1 + 1)], rtol=1e-5)

@@ -4,7 +4,9 @@ import pytest
 from rig import contents, small_run
 
 from nursery_lab.core import frames
+from nursery_lab.seats import process
 from nursery_lab.seats.compiled import filled
+from nursery_lab.seats.cores import ANY
 from nursery_lab.seats.sandbox import SandboxSeat
 
 NEURAL = {"learner.kind": "neural", "learner.hidden": 8, "schedule.test_episodes": 0}
@@ -23,7 +25,10 @@ except OSError:
 @pytest.mark.slow
 def test_seats_read_one_cache_and_make_the_moves_that_they_would_without(bubblewrap, tmp_path, monkeypatch):
     monkeypatch.setenv("NURSERY_HOME", str(tmp_path / "home"))
+    turns = []
+    monkeypatch.setattr(process, "next_core", lambda: turns.append(None) or ANY)
     small_run(tmp_path / "cached", NEURAL | {"isolation": "sandbox"})
+    assert len(turns) == 2  # a filler that took a turn would leave both seats on one core
     (cache,) = (tmp_path / "home" / "compiled").iterdir()
     assert any("update" in file.name for file in cache.iterdir())
     small_run(tmp_path / "inline", NEURAL)

@@ -3,12 +3,17 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import psutil
 import pytest
 from rig import COMMAND, SMALL, contents, planted, set_flags, small_run
 
 from nursery_lab import open_run, verify
+from nursery_lab.core import frames
+from nursery_lab.runs.build import build_experiment
+from nursery_lab.runs.settings import nested
+from nursery_lab.seats.process import ProcessSeat
 
 ANYWHERE = {
     "raises": "RuntimeError: out of ideas (at learners.py:",
@@ -123,3 +128,27 @@ def test_a_seat_imports_nothing_of_the_lab_but_core_and_its_host():
     code = "import sys, nursery_lab.seats.child, nursery_lab.learners.random; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {name.split(".")[1] for name in loaded if name.startswith("nursery_lab.")} == {"core", "seats", "learners"}
+
+
+HOARDER = b"""
+import numpy, nursery_lab
+class Hoarder(nursery_lab.Learner):
+    play = None
+    def snapshot(self):
+        return {"all": numpy.zeros(2**20)}
+    def restore(self, state):
+        pass
+"""
+
+
+@pytest.mark.slow
+def test_a_long_request_behind_a_long_reply_blocks_neither_side():
+    setup = build_experiment(nested(SMALL), None).setup("a")
+    with closing(ProcessSeat("a", 20)) as seat:
+        for request in (frames.Load("a", "learner.kind", "mine.py:Hoarder", HOARDER, {}, {}), frames.Start(setup)):
+            seat.post(request)
+        seat.post(frames.Snapshot())
+        state = [seat.collect(reply) for reply in (frames.Loaded, frames.Done, frames.State)][-1].state
+        seat.post(frames.Snapshot())
+        seat.post(frames.Restore(state))
+        assert (seat.collect(frames.State).state, seat.collect(frames.Done)) == (state, frames.Done())

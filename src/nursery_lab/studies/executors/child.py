@@ -66,7 +66,7 @@ def main(descriptor: int, lifeline: int, core: int) -> None:
         answer = do_job(job, Path(os.fsdecode(study)), watch, seats)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         if stopped.is_set():  # the run has paused with a snapshot, for the next worker to take up
-            return
+            return seats.close()
         line.send_bytes(msgspec.msgpack.encode(answer))
 
 

@@ -53,6 +53,11 @@ class KeptSeats:
 
         return lend
 
+    def close(self) -> None:
+        for _, seat in self._kept.values():
+            seat.close()
+        self._kept.clear()
+
 
 def _answers(seat: frames.Seat) -> bool:
     """It may have been killed meanwhile."""
