@@ -29,7 +29,7 @@ class ScheduleOptions(RosterOptions):
     retries: int = Field(2, ge=0, le=20, description="further attempts after a refused move")
     turn_seconds: float = Field(60.0, gt=0, le=86_400, description="a learner that takes longer has hung")
     checkpoint_every: int = Field(250, ge=1, description="rounds between signed checkpoints")
-    snapshot_every: int = Field(1000, ge=1, description="rounds between snapshots of the learners")
+    snapshot_every: int = Field(500, ge=1, description="rounds between snapshots of the learners")
     evaluate_every: int | None = Field(None, ge=1, examples=[200], description="rounds between snapshots to test")
     evaluation_episodes: int = Field(400, ge=2, le=100_000, description="episodes of each such test")
     test_episodes: int = Field(2000, ge=0, le=100_000, description="episodes of a frozen test, each direction")

@@ -70,7 +70,7 @@ class TracingLearner(Learner):
         super().__init__(setup, options)
         self.ledger = Ledger(setup)
         self.media = {name: medium_of(limits) for name, limits in setup.channels.items()}
-        self._steps: dict[tuple[bool, int], tuple[bool, list[int]]] = {}
+        self._places: dict[tuple[bool, int], tuple[bool, list[int]]] = {}
         self._begin_round(0)
 
     @abstractmethod
@@ -84,10 +84,10 @@ class TracingLearner(Learner):
         tested = turn.frozen and self.setup.test_script
         script, spec = (self.setup.test_script, self.setup.test_spec) if tested else (self.setup.script, None)
         spec = spec or self.setup.spec
-        if (place := (bool(tested), turn.step)) not in self._steps:
+        if (place := (bool(tested), turn.step)) not in self._places:
             earlier = (at for at, step in enumerate(script[: turn.step]) if step.role == turn.role)
-            self._steps[place] = all(at in spec.by_rote for at in earlier), arrivals(script, turn.step)[::-1]
-        opens, latest_first = self._steps[place]
+            self._places[place] = all(at in spec.by_rote for at in earlier), arrivals(script, turn.step)[::-1]
+        opens, latest_first = self._places[place]
         if opens or turn.role not in self.traces:
             self.traces[turn.role] = Trace(turn.episodes)  # no call of `learn` ends a test's rounds
         trace = self.traces[turn.role]

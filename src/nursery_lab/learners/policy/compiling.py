@@ -20,7 +20,10 @@ _FOR_SPEED: dict[str, Any] = {
     "xla_cpu_scheduler_type": "CPU_SCHEDULER_TYPE_MEMORY_OPTIMIZED",
 }
 # These compile in a seventh of the time, into code that takes four times as long.
-_FOR_A_BRIEF_RUN = _FOR_SPEED | {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
+_FOR_A_BRIEF_RUN: dict[str, Any] = _FOR_SPEED | {
+    "xla_backend_optimization_level": 0,
+    "xla_cpu_use_fusion_emitters": False,
+}
 
 
 @cache

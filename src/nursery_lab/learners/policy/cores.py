@@ -24,7 +24,7 @@ def fold(step: Callable[[Any, Any], tuple[Any, Any]], state: Any, positions: ran
     """`jax.lax.scan` over positions, of which there is at least one."""
     if len(positions) > _MOST_UNROLLED:
         # For the gradient, storing each position's activations costs more than working them out again.
-        step = jax.checkpoint(step, prevent_cse=False, policy=jax.checkpoint_policies.dots_saveable)  # type: ignore[attr-defined]
+        step = jax.checkpoint(step, prevent_cse=False, policy=jax.checkpoint_policies.dots_saveable)
         return jax.lax.scan(step, state, jnp.arange(positions.start, positions.stop))
     outputs = []
     for position in positions:
@@ -180,7 +180,7 @@ class Transformer(_Sequential):
         width = self.hidden
         inputs = {"embedding": (token + 1, self.embedding), "input": (self.embedding, width)}
         layers = dict.fromkeys(("attended", "up", "down"), (width, width))
-        return inputs | {"positions": (length, width), "attention": (width, 3 * width)} | layers
+        return {**inputs, "positions": (length, width), "attention": (width, 3 * width), **layers}
 
     def _attend(self, weights: Weights, state: jax.Array, query: jax.Array, past: jax.Array, known: Any) -> jax.Array:
         """state, query: (episodes, now, width). past: (episodes, length, 2 * width) keys and values.

@@ -243,6 +243,7 @@ class Episodic(Mechanism):
 
     def improve(self) -> None:
         for messages, meanings, rewards in self.usage().values():
+            assert rewards is not None  # it `needs` them
             new = {"meanings": self.senses.objects(meanings), "messages": self._coded(messages), "rewards": rewards}
             for name, old in self._episodes.items():
                 self._episodes[name] = np.concatenate([old, new[name]], dtype=np.float32)[-self.options.capacity :]

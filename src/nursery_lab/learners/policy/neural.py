@@ -1,7 +1,7 @@
 """The `neural` learner: it learns from its own turns and their outcomes, and from nothing else."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +12,7 @@ from nursery_lab.core.learner import Requirement, Setup
 from nursery_lab.learners.policy.batches import Objectives
 from nursery_lab.learners.policy.heads import SPEAKER, Decision
 from nursery_lab.learners.policy.learner import PolicyLearner
-from nursery_lab.learners.policy.options import BUILT, Architecture, LearningOptions, NeuralOptions, biases
+from nursery_lab.learners.policy.options import BUILT, LearningOptions, NeuralOptions, biases
 from nursery_lab.learners.tracing import Trace
 
 _LEAST_UNDERSTOOD = 0.01  # so that one hopeless message does not outweigh a round's rewards
@@ -68,7 +68,7 @@ class Neural(ActorCritic):
     @classmethod
     def tuned(cls, tuning: Mapping[str, Any]) -> dict[str, Any]:
         """The defaults that it takes from its game. A kind that names an architecture keeps that."""
-        free = cls.Options.model_fields["architecture"].annotation == Architecture
+        free = len(get_args(cls.Options.model_fields["architecture"].annotation)) > 1
         return {name: value for name, value in tuning.items() if free or name != "architecture"}
 
     @classmethod

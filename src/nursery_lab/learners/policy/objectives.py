@@ -29,8 +29,8 @@ class Forward(NamedTuple):
 
 def _by_rows(function: Callable[[jax.Array], jax.Array], values: jax.Array) -> jax.Array:
     """With more than two axes, XLA leaves `exp` unvectorised, and takes four times as long over it."""
-    rows = jax.lax.optimization_barrier(values.reshape(-1, values.shape[-1]))
-    return jax.lax.optimization_barrier(function(rows)).reshape(values.shape)  # type: ignore[no-any-return]
+    barrier: Callable[[jax.Array], jax.Array] = jax.lax.optimization_barrier
+    return barrier(function(barrier(values.reshape(-1, values.shape[-1])))).reshape(values.shape)
 
 
 log_softmax = partial(_by_rows, jax.nn.log_softmax)
@@ -91,7 +91,7 @@ def information(forward: Forward, batch: Batch) -> jax.Array:
 
 
 def cross_entropy(forward: Forward, batch: Batch) -> jax.Array:
-    return -_mean(_log_prob(forward.log_probs, batch.answers), batch.counts) / batch.answers.shape[1]
+    return -_mean(_log_prob(forward.log_probs, batch.answers), batch.counts) / int(batch.answers.shape[1])
 
 
 def imitation(forward: Forward, batch: Batch) -> jax.Array:

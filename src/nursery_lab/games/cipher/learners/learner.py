@@ -26,4 +26,5 @@ class NeuralParty(Party, Neural):
         move: Move = Neural.play(self, turn)
         return np.asarray(move.public)
 
-    decode = encode
+    def decode(self, marks: Array, turn: Turn) -> Array:
+        return self.encode(marks, turn)
