@@ -22,7 +22,7 @@ def command(*arguments):
 
 def test_every_module_imports():
     for module in pkgutil.walk_packages(nursery_lab.__path__, "nursery_lab."):
-        if not module.name.endswith("__main__"):
+        if not module.name.endswith(("__main__", "torch_policy")):  # PyTorch is no dependency
             import_module(module.name)
 
 
