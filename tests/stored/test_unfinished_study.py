@@ -4,11 +4,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from rig import contents
+from rig import contents, entries
 from studies.study_rig import in_this_process, small_study
 
 import nursery_lab
 from nursery_lab import BadInput
+from nursery_lab.core.arrays import pack
+from nursery_lab.records.record import Entry
 from nursery_lab.runs.control.request import request
 from nursery_lab.studies import lifecycle
 from nursery_lab.studies.notebook import open_notebook
@@ -41,6 +43,13 @@ def test_it_verifies_and_is_shown_as_it_stands(study):
     assert (result.problems, [run.disposition for run in result.runs]) == ([], ["valid", "unfinished", "pending"])
 
 
+def widened(folder):
+    """A run that was begun before actions and rewards were stored small goes on storing them as it did."""
+    read = {"action": Entry.array, "outcome": Entry.arrays}
+    same = {entry.body.seq: pack(read[kind](entry)) for kind in read for entry in entries(folder, "world", kind=kind)}
+    return [(log, seq, same.get(seq, data) if log == "world" else data) for log, seq, data in contents(folder)]
+
+
 def test_it_resumes_to_the_runs_of_a_study_begun_today(study, tmp_path):
     with in_this_process():
         assert nursery_lab.resume(study).result.ok
@@ -48,7 +57,7 @@ def test_it_resumes_to_the_runs_of_a_study_begun_today(study, tmp_path):
     assert (found.ok, found.sealed, found.warnings) == (True, True, [])
     today = small_study(FILE, tmp_path / "today").folder
     for run in ("runs/base/seed-2", "runs/base/seed-3"):
-        assert contents(study / run) == contents(today / run)
+        assert widened(study / run) == widened(today / run)
 
 
 def test_its_half_played_run_resumes_alone(study):

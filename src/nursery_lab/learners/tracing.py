@@ -178,11 +178,7 @@ class TracingLearner(Learner):
         self.ledger.restore(state)
         self._begin_round(int(state["round"]))
 
-    def stream(self) -> np.random.Generator:
-        """This round's."""
-        return seeds.stream(self.setup.seed, "play", self.round)
-
     def _begin_round(self, round_: int) -> None:
         self.round = round_
-        self.rng = self.stream()  # so a snapshot needs no random state
+        self.rng = seeds.stream(self.setup.seed, "play", round_)  # so a snapshot needs no random state
         self.traces: dict[str, Trace] = {}

@@ -66,7 +66,6 @@ class PolicyLearner(TracingLearner):
     )
 
     def __init__(self, setup: Setup, options: Any) -> None:
-        self.rng = np.random.default_rng(0)
         super().__init__(setup, options)
         self.decisions = {one.name: self.fitted(one) for one in decisions_of(setup) if self.holds(one.role)}
         self._at = {step: one for one in self.decisions.values() for step in one.steps}
@@ -106,9 +105,6 @@ class PolicyLearner(TracingLearner):
     def sway(self, decision: Decision, inputs: Arrays, turn: Turn) -> Array | None:
         """What is added to a message's logits, or to an action's outputs."""
         return None
-
-    def stream(self) -> np.random.Generator:
-        return seeds.restart(self.rng, self.setup.seed, "play", self.round)
 
     def holds(self, role: str) -> bool:
         return role in self.setup.roles
