@@ -64,6 +64,8 @@ def test_with_dropout_lazy_layers_and_pixels_a_resumed_run_is_the_one_that_was_n
     ("settings", "words"),
     [
         (own("TooNarrow"), r"The sender gave the shape \(7, 3\) for \(7, 15\), and a tensor of \(7, 64\) is wanted"),
+        (own("CountsOnFive"), r"The receiver gave the shape \(7, 5\) .* a tensor of \(7, 6\) is wanted"),
+        (own("Mismatched"), r"The sender failed on a trial input: .* \(at torch_agents\.py:\d+\)"),
         (own("NoModule"), r"receiver\(\) gave a function\. Return a torch\.nn\.Module"),
         (own("ForEgg") | {"learner.cell": "none"}, r"a tensor of \(7, 3, 32\) is wanted"),
         (AGENT | {"world.kind": "repair"}, "only a game of one message"),

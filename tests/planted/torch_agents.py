@@ -26,6 +26,21 @@ class NoModule(ForEgg):
         return lambda message, candidates: candidates.sum(2)
 
 
+class FiveScores(nn.Linear):
+    def forward(self, message, candidates):
+        return super().forward(message)
+
+
+class CountsOnFive(ForEgg):
+    def receiver(self):
+        return FiveScores(self.options.hidden, 5)
+
+
+class Mismatched(ForEgg):
+    def sender(self):
+        return WithExtras(self.features + 1, self.options.hidden)
+
+
 class Matcher(nn.Module):
     def __init__(self):
         super().__init__()

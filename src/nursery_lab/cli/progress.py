@@ -67,8 +67,10 @@ def _progress_bar() -> Iterator[Callable[[Progress], None]]:
 
         def watch(now: Progress) -> None:
             nonlocal recent
-            if now.success is not None:
-                recent = now.success if recent is None else recent + _SMOOTHING * (now.success - recent)
+            if now.success is not None:  # a solo replay starts again for each learner
+                recent = (
+                    now.success if recent is None or now.done == 1 else recent + _SMOOTHING * (now.success - recent)
+                )
             success = "" if recent is None else f"success {recent:.2f}"
             if console.is_terminal:
                 bar.update(task, description=now.stage, completed=now.done, total=now.total, success=success)

@@ -20,7 +20,8 @@ def scrub(text: str) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """The error's type and words, and the last few places outside this package that it passed through."""
+    """The error's type and words, and the last few places that it passed through: in the user's code, if any."""
     frames = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(_PACKAGE)]
-    places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in frames[-3:])
+    own = [frame for frame in frames if "site-packages" not in frame.filename]
+    places = ", ".join(f"{Path(frame.filename).name}:{frame.lineno}" for frame in (own or frames)[-3:])
     return scrub(f"{type(error).__name__}: {error}") + (f" (at {places})" if places else "")

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -43,11 +44,15 @@ class TorchPolicy:
         return {"embedding": torch.nn.Embedding(symbols + 1, options.embedding), "cell": cell, **mouth}
 
     def _try_out(self) -> None:
-        """Before any work; and lazy modules need it, to make their weights."""
-        inputs = {one.name: torch.tensor(blank(one, _TRIAL_EPISODES)) for one in self.head.inputs}
+        """Before any work; and lazy modules need it, to make their weights. Tests have other numbers of candidates."""
         self.parts.eval()
         try:
-            self._utter(inputs, lambda logits, _: logits.softmax(1)) if self.head.says else self._logits(inputs)
+            for more in (0, 1):
+                given = (
+                    replace(one, count=one.count + more) if one.use == "option" else one for one in self.head.inputs
+                )
+                inputs = {one.name: torch.tensor(blank(one, _TRIAL_EPISODES)) for one in given}
+                self._utter(inputs, lambda logits, _: logits.softmax(1)) if self.head.says else self._logits(inputs)
         except BadInput:
             raise
         except Exception as error:
