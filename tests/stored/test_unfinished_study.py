@@ -56,8 +56,8 @@ def test_it_resumes_to_the_runs_of_a_study_begun_today(study, tmp_path):
     found = nursery_lab.verify(study)
     assert (found.ok, found.sealed, found.warnings) == (True, True, [])
     today = small_study(FILE, tmp_path / "today").folder
-    for run in ("runs/base/seed-2", "runs/base/seed-3"):
-        assert widened(study / run) == widened(today / run)
+    for run, read in (("runs/base/seed-2", widened), ("runs/base/seed-3", contents)):
+        assert read(study / run) == read(today / run)
 
 
 def test_its_half_played_run_resumes_alone(study):

@@ -52,10 +52,9 @@ def read_training(record: Record, final_codes: Mapping[str, Code]) -> Training:
         window[0] = round_ + 1
         window[1] += len(episodes)
         window[2] += int(np.count_nonzero(episodes.success))
-        targets = episodes.object.astype(np.intp)
-        np.add.at(counts, targets, 1)
+        np.add.at(counts, episodes.object, 1)
         if way in tables:
-            final = tables[way][targets]
+            final = tables[way][episodes.object]
             window[3] += int(np.count_nonzero((final == episodes.sent).all(1)))
             window[4] += int(np.count_nonzero(final[:, 0] != _UNTESTED))
         if round_ >= rounds // 2 and set(lane.cast.values()) <= tested:

@@ -26,7 +26,7 @@ from nursery_lab.seats.syscalls import seccomp_filter
 
 _CHECK = """
 import os, socket, sys
-import msgspec, numpy, pydantic_core, nursery_lab
+import nursery_lab.seats.child
 assert not os.path.exists(sys.argv[1]), "a file outside the sandbox is visible"
 assert os.readlink("/proc/self/ns/net") != sys.argv[2], "the network is shared"
 """
