@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from nursery_lab.export.table import Columns, DoesNotApply, Table, batches, of_rows
     from nursery_lab.games.reference.world import ReferenceOptions, ReferenceWorld
     from nursery_lab.learners.memoryless import Memoryless
+    from nursery_lab.metrics.disentanglement import posdis
     from nursery_lab.metrics.information import entropy, labels, mutual_information_bits, tally
     from nursery_lab.metrics.intervals import LEVEL, Estimate, clustered_mean, clustered_share, jackknife
     from nursery_lab.metrics.score import PERMUTATIONS, Null, Score, null_of, permutation_null
@@ -88,9 +89,10 @@ __all__ = [
     "finding", "for_each_episode", "form_number", "from_to", "generate_objects", "has_targets", "jackknife", "joined",
     "judged", "labels", "ledger_of", "likeness", "lines_through", "listener_of", "mark_name", "medium_of",
     "mutual_information_bits", "narrowed", "not_run", "null_of", "object_name", "objects_at", "of_rows", "one_line",
-    "or_null", "overall", "parse", "parse_toml", "permutation_null", "picture", "place", "played", "provenance_of",
-    "read_reply", "read_request", "scrub", "shown", "spaced", "speaker_of", "stated_thresholds", "stock_from",
-    "success", "suggestion", "tally", "target_of", "term_name", "tested", "topsim", "usage", "usual_forms", "zipf",
+    "or_null", "overall", "parse", "parse_toml", "permutation_null", "picture", "place", "played", "posdis",
+    "provenance_of", "read_reply", "read_request", "scrub", "shown", "spaced", "speaker_of", "stated_thresholds",
+    "stock_from", "success", "suggestion", "tally", "target_of", "term_name", "tested", "topsim", "usage",
+    "usual_forms", "zipf",
 ]  # fmt: skip
 
 # Loaded on first use, so that a game's world or learner brings no analysis with it.
@@ -144,6 +146,7 @@ _HOMES = {
     "export.table": ("Columns", "DoesNotApply", "Table", "batches", "of_rows"),
     "games.reference.world": ("ReferenceOptions", "ReferenceWorld"),
     "learners.memoryless": ("Memoryless",),
+    "metrics.disentanglement": ("posdis",),
     "metrics.information": ("entropy", "labels", "mutual_information_bits", "tally"),
     "metrics.intervals": ("LEVEL", "Estimate", "clustered_mean", "clustered_share", "jackknife"),
     "metrics.score": ("PERMUTATIONS", "Null", "Score", "null_of", "permutation_null"),

@@ -10,10 +10,10 @@ from nursery_lab import BadInput
 from nursery_lab.audit.proofs import checkpoint_note
 from nursery_lab.cli.notebook_text import overview
 from nursery_lab.records.study_verification import verify_log
+from nursery_lab.studies.experiments import QUALIFYING, QUESTIONS
 from nursery_lab.studies.notebook import open_notebook
 from nursery_lab.studies.outcomes import RunOutcome, StudyOutcome
 from nursery_lab.studies.planning import plan_study
-from nursery_lab.studies.programme import QUALIFYING, QUESTIONS
 from nursery_lab.studies.registry import note_study
 from nursery_lab.studies.report.files import write_report
 from nursery_lab.studies.rules import Original, Repeat

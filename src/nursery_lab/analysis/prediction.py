@@ -14,6 +14,7 @@ from nursery_lab.analysis.audit import base_rates
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.lexicon import Claim, Term, Use
 from nursery_lab.core.objects import Catalogue
+from nursery_lab.metrics.dictionary import Dictionary
 
 _FLOOR = 0.01  # added to both probabilities, so that no single term can rule a candidate out
 _DOUBT = 0.05  # the share of a prediction that is spread evenly, so that a log score is bounded
@@ -79,6 +80,17 @@ def from_transcript(messages: Array, picked: Array) -> Predictor:
     codes, terms = np.unique(messages.astype(np.int64) * length + np.arange(length), return_inverse=True)
     named = [Term((int(code) // length,), int(code) % length) for code in codes]
     return Predictor(named, counted_table(terms.reshape(messages.shape), picked, len(named)))
+
+
+def from_dictionary(dictionary: Dictionary, catalogue: Catalogue) -> Predictor:
+    """A morpheme's values are as likely as it is precise, and the other values of their attributes share the rest."""
+    base, spoken = base_rates((), "listening", catalogue), [one for one in dictionary.morphemes if one.form]
+    weights, (attributes, values) = np.tile(base, (len(spoken), 1)), catalogue.features.T
+    for row, morpheme in zip(weights, spoken, strict=True):
+        for attribute, value in morpheme.meaning:
+            own = attributes == attribute
+            row[own] = np.where(values[own] == value, morpheme.precision, (1 - morpheme.precision) / (own.sum() - 1))
+    return Predictor([Term(one.form, one.position) for one in spoken], _log_lift(weights, base))
 
 
 def counted_table(terms: Array, features: Array, count: int) -> Array:

@@ -1,7 +1,8 @@
 """`ledger_predicts`: do the speaker, and under edits the listener, do as the lexicons that they signed say?"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 import msgspec
 import numpy as np
@@ -25,13 +26,15 @@ _COMMITTED = 0.5  # a lexicon has made a prediction where it is at least this fa
 class Forecast(msgspec.Struct, frozen=True):
     """The lexicon against behaviour, for one edit and one attribute that the candidates differ in.
 
+    edit: or `speaking`, where it is the speaker's lexicon that must tell the target from what was said.
     accuracy: how often the lexicon's favourite was picked.
     predicted_success, success: how often the lexicon expected the original target to be picked, and how often it was.
     bits: the mean log score of the `ledger`, and of its rivals: `chance`, a `shuffled_ledger`, a predictor that
-        saw only the `transcript`, and the same ledger reading the `unedited` message.
+        saw only the `transcript`, the lab's `dictionary` if it made one, and the same ledger reading the `unedited`
+        message.
     """
 
-    edit: EditName
+    edit: EditName | Literal["speaking"]
     attribute: str
     episodes: int
     choices: int
@@ -60,6 +63,7 @@ def ledger_predicts(as_said: Trial, as_heard: Trial, way: str) -> tuple[Judgemen
         return Judgement(status="not_run", sentence="The lexicons make no claim that can be tested."), []
     said = list(_speaking(as_said, way, speaker)) if speaker else []
     heard, forecasts = _listening(as_heard, way, listener) if listener else ([], [])
+    forecasts += _spoken(as_said, way, speaker) if speaker else ()
     kept = {"the speaker says what its ledger said": said, "edits move the listener as its ledger said": heard}
     passed = ", and ".join(words for words, parts in kept.items() if any(part.status for part in parts)).capitalize()
     who = "speaker" if any(part.status == "fail" for part in said) else "listener"
@@ -82,6 +86,27 @@ def _speaking(trial: Trial, way: str, ledger: prediction.Predictor) -> Iterator[
                 continue
         estimate = clustered_mean(skill[rows], plain.units[rows])
         yield trial.test(name, estimate, trial.thresholds.prediction, int(rows.sum()))
+
+
+def _spoken(trial: Trial, way: str, ledger: prediction.Predictor) -> Iterator[Forecast]:
+    """A speaker is scored as a listener would be that always picked the target."""
+    seen = trial.probes[names.SEEN][way]
+    rivals = _rivals(trial, way, ledger, seen.sent, seen.object)
+    for index, attribute in enumerate(trial.catalogue.objects.attributes):
+        if (plain := trial.get(way, names.near(index))) is not None and plain.choices > 1:
+            meant = replace(plain, delivered=plain.sent, action=plain.target, success=np.ones(len(plain), bool))
+            yield _score(trial, meant, ledger, rivals, "speaking", attribute.name).forecast
+
+
+def _rivals(
+    trial: Trial, way: str, ledger: prediction.Predictor, messages: Array, objects: Array
+) -> dict[str, prediction.Predictor]:
+    """`objects` are those that went with `messages` in the test `seen`."""
+    features = trial.catalogue.features_of(trial.catalogue.objects.codes[objects])
+    rivals = {"shuffled_ledger": ledger.shuffled(), "transcript": prediction.from_transcript(messages, features)}
+    if book := trial.phrasebooks.get(speaker_of(way)):
+        rivals["dictionary"] = prediction.from_dictionary(book.deciphered.dictionary, trial.catalogue)
+    return rivals
 
 
 def _false_entries(trial: Trial, plain: Episodes, scores: Array, truth: Array, index: int, use: Use) -> Iterator[Part]:
@@ -107,8 +132,7 @@ def _commits(scores: Array) -> Array:
 def _listening(trial: Trial, way: str, ledger: prediction.Predictor) -> tuple[list[Part], list[Forecast]]:
     seen = trial.get(way, names.SEEN)
     assert seen
-    picked = trial.catalogue.features_of(trial.catalogue.objects.codes[seen.objects_at(seen.action)])
-    rivals = {"shuffled_ledger": ledger.shuffled(), "transcript": prediction.from_transcript(seen.delivered, picked)}
+    rivals = _rivals(trial, way, ledger, seen.delivered, seen.objects_at(seen.action))
     scored: dict[EditName, list[_Scored]] = {edit: [] for edit in _EDITS}
     forecasts, parts = [], list[Part]()
     for index, attribute in enumerate(trial.catalogue.objects.attributes):
@@ -150,7 +174,7 @@ def _score(
     episodes: Episodes,
     ledger: prediction.Predictor,
     rivals: dict[str, prediction.Predictor],
-    edit: EditName,
+    edit: EditName | Literal["speaking"],
     attribute: str,
 ) -> _Scored:
     candidates, chance = _features(trial, episodes), 1 / episodes.choices

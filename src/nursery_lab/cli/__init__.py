@@ -12,6 +12,7 @@ from nursery_lab.cli import (
     export,
     notebook,
     play,
+    programme,
     qualify,
     selfcheck,
     start,
@@ -43,6 +44,7 @@ app.command("verify")(audit.verify_command)
 app.command("prove")(audit.prove)
 app.command("anchor")(audit.anchor)
 app.command("study")(study.study)
+app.command("programme")(programme.programme)
 app.command("notebook")(notebook.notebook)
 app.command("manifest")(notebook.manifest)
 app.command("qualify")(qualify.qualify_command)

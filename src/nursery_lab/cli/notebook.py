@@ -22,8 +22,8 @@ def notebook(
     """Show the nineteen experiments, each with the state that verified evidence gives it."""
     from nursery_lab.cli.notebook_text import overview, records
     from nursery_lab.runs.stored import Unsound
+    from nursery_lab.studies.experiments import QUESTIONS
     from nursery_lab.studies.notebook import open_notebook
-    from nursery_lab.studies.programme import QUESTIONS
 
     ids = list(dict.fromkeys(word.upper() for word in subjects or [] if word.upper() in QUESTIONS))
     try:

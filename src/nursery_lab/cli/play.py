@@ -10,6 +10,7 @@ import typer
 from nursery_lab.cli.arguments import ExperimentName, Overrides, RunFolder, Seed, by_key
 from nursery_lab.cli.control import WAIT_SECONDS, Wait, Who, Why
 from nursery_lab.cli.output import AsJson, complain, say, say_json
+from nursery_lab.cli.programme import see_to_its_end
 from nursery_lab.cli.study import Scheduler, Workers, see_through
 from nursery_lab.core.errors import BadInput
 
@@ -62,24 +63,34 @@ def resume(
     turns: Turns = None,
     as_json: AsJson = False,
 ) -> None:
-    """Go on with a run or a study that was paused or killed."""
+    """Go on with a run, a study or a programme that was paused or killed."""
     from nursery_lab.cli.progress import attended
     from nursery_lab.records.study_verification import is_study
     from nursery_lab.runs.api import resume_run
     from nursery_lab.runs.control.request import request
     from nursery_lab.studies.api import refuse_means
 
-    if is_study(folder):
+    if (many := _holds_studies(folder)) or is_study(folder):
         from nursery_lab.studies.lifecycle import Means, go_on
+        from nursery_lab.studies.programme import playing
 
         if turns:
             raise BadInput(f"{folder} is a study, and --turns counts the rounds of one run. Leave it out.")
-        means = Means(workers, scheduler, complain)
-        see_through(lambda: go_on(folder, request("resume", who, why), means), as_json)
+        asked, means = request("resume", who, why), Means(workers, scheduler, complain)
+        if many:
+            see_to_its_end(lambda: playing.go_on(folder, asked, means), as_json)
+        see_through(lambda: go_on(folder, asked, means), as_json)
     refuse_means(folder, workers, scheduler)
     with attended(bar=not _seats_a_person(folder)) as watch:
         done = resume_run(folder, watch, who=who, why=why, turns=turns)
     _conclude(done, as_json)
+
+
+def _holds_studies(folder: Path) -> bool:
+    from nursery_lab.records.manifest_verification import is_manifest
+    from nursery_lab.records.study_manifest import ORDERS
+
+    return (folder / ORDERS).is_file() or is_manifest(folder)
 
 
 def _seats_a_person(folder: Path) -> bool:
@@ -142,11 +153,15 @@ def report_command(
     from nursery_lab.runs.control.asker import record_reading
     from nursery_lab.runs.report import report
 
+    if out and (is_study(folder) or _holds_studies(folder)):
+        raise BadInput("A study's report links to its runs, so it stays in its folder. Leave out --out.")
+    if _holds_studies(folder):
+        from nursery_lab.studies.programme import playing
+
+        see_to_its_end(lambda: playing.report(folder, runs=True), as_json)
     if is_study(folder):
         from nursery_lab.studies import lifecycle
 
-        if out:
-            raise BadInput("A study's report links to its runs, so it stays in its folder. Leave out --out.")
         see_through(lambda: lifecycle.report(folder), as_json)
     record_reading(folder, "nursery report", who, why, wait)
     _conclude(report(folder, out), as_json, out)

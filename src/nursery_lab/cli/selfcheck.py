@@ -1,6 +1,7 @@
 """The commands that test the lab itself, and a user's own world, carrier or learner."""
 
 import secrets
+import shlex
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -13,6 +14,7 @@ import typer
 
 from nursery_lab.cli.arguments import ExperimentName, Overrides, Seed, by_key
 from nursery_lab.cli.output import AsJson, complain, say, say_json
+from nursery_lab.core.extras import install_command
 from nursery_lab.report.columns import aligned
 
 
@@ -97,7 +99,7 @@ if TYPE_CHECKING:
 _ENDINGS = {
     "clean": "CLEAN: the audit found no leak.",
     "leak": "LEAK: a learner gets something that it must not. Mend the world before you trust its results.",
-    "inconclusive": "INCONCLUSIVE: the episodes neither show a leak nor bound it. Raise --episodes.",
+    "inconclusive": "INCONCLUSIVE: no leak is shown, or ruled out. Raise --episodes, or install what is named above.",
 }
 
 
@@ -132,6 +134,10 @@ def _text(found: "Hygiene") -> Iterator[str]:
     yield f"  Names that the world chose: {', '.join(found.names) or 'none'}."
     yield f"  Changed for a second play: {', '.join(found.changed) or 'nothing, since it has no labels or files'}."
     yield from (f"  LEAK ({leak.kind.replace('_', ' ')}) in {leak.path}: {leak.detail}." for leak in found.leaks)
+    if (pictures := found.pictures) and pictures.read:
+        yield f"  Searched for writing: {pictures.read:,} of the {pictures.shown:,} pictures shown."
+    elif pictures:
+        yield f"  The pictures were NOT searched for writing. For that, run: {shlex.join(install_command('ocr'))}"
     if not found.leaks:
         yield "  No label, column name, file name, error text, seed, id or hash was found."
 

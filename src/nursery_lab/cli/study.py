@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn, TypeVar
 
 import typer
 
@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 
 Workers = Annotated[int | None, typer.Option(metavar="N", help="A study's runs at once. Default: one for each core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Play a study's runs on this Dask cluster.")]
+Settings = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Overrides one setting of the experiment; repeatable."),
+]
+T = TypeVar("T")
 
 
 def study(
@@ -27,10 +32,10 @@ def study(
     out: Annotated[Path | None, typer.Option(help="A new folder for the study. Default: under runs/.")] = None,
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Overrides the number of seeds.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Use the study's full size.")] = False,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="Overrides one setting of the experiment; repeatable."),
-    ] = None,
+    pilot: Annotated[
+        bool, typer.Option("--pilot", help="Play it on a pilot's seeds, to see how many it needs.")
+    ] = False,
+    settings: Settings = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only check it, and estimate time and disk.")] = False,
@@ -50,6 +55,7 @@ def study(
     if not amend and (why or who):
         raise BadInput("--why and --who go with --amend.")
     draft = read_study(name, seeds=seeds, full=full, settings=dict(map(parse_override, settings or [])))
+    draft = draft.as_pilot() if pilot else draft
     means = lifecycle.Means(workers, scheduler, complain, complain)
     if dry_run:
         from nursery_lab.studies.estimate import estimate
@@ -63,10 +69,8 @@ def study(
         see_through(lambda: lifecycle.begin(draft, out, means), as_json)
 
 
-def see_through(work: Callable[[], "Study"], as_json: bool) -> NoReturn:
-    """Do some work on a study, which a signal leaves fit to resume, and show the result."""
-    import msgspec
-
+def interruptible(work: Callable[[], T], as_json: bool) -> T:
+    """Do some work on studies, which a signal leaves fit to resume."""
     from nursery_lab.runs.stored import Unsound
 
     def signalled(number: int, _: object) -> None:
@@ -77,9 +81,15 @@ def see_through(work: Callable[[], "Study"], as_json: bool) -> NoReturn:
             signal.signal(number, signalled)
     try:
         with redirect_stdout(sys.stderr):  # a user's own code may print
-            done = work()
+            return work()
     except Unsound as error:
         refuse(error, as_json)
+
+
+def see_through(work: Callable[[], "Study"], as_json: bool) -> NoReturn:
+    import msgspec
+
+    done = interruptible(work, as_json)
     result, folder = done.result, str(done.folder).encode(errors="replace").decode()
     if as_json:
         whole = msgspec.to_builtins(result) | {"folder": folder}

@@ -56,6 +56,8 @@ GENERAL = Game(
             measures={
                 **dict.fromkeys(("changes", "first_change"), "amount"),
                 **dict.fromkeys(("kept", "early_scenes", "early_messages"), "share"),
+                **dict.fromkeys(("terms_changed", "recorded", "false_alarms"), "share"),
+                "ledger_skill": "difference",
             },
             section="report/templates/readings/drift.html",
             style="report/templates/readings/drift.css",

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +62,11 @@ class Ledger:
             worked = np.ones(len(messages)) if rewards is None else rewards.clip(0, 1)
             self._tables[use].count(round_, messages, meanings, worked)
         return [claim for table in self._tables.values() for claim in table.changes(round_)]
+
+    def forget(self, uses: Iterable[Use]) -> None:
+        """Drop the counts, but not the hypotheses that were entered, so that a change of mind still shows."""
+        for use in uses:
+            self._tables[use].state["counts"][:] = 0
 
     def claims(self) -> list[Claim]:
         return [claim for table in self._tables.values() for claim in table.claims()]

@@ -6,7 +6,7 @@ from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.lexicon import Claim, Event, Term, Use
 
 _HALF_LIFE_EPISODES = 12_800
-_REVIEW_EVERY = 10
+REVIEW_EVERY = 10
 _PRIOR_EPISODES = 2.0  # a term's weights start at the base rates, with this much weight
 _ENOUGH_SUPPORT = 8.0
 # A term is held to mean the feature that it raises most above the base rate. The gaps between these
@@ -63,7 +63,7 @@ class TermTable:
         for row in ((held == _UNUSED) & (uses > 0)).nonzero()[0].tolist():
             held[row], self.state["since"][row] = _OPEN, round_
             events.append((row, "first_use"))
-        if round_ % _REVIEW_EVERY == _REVIEW_EVERY - 1:
+        if round_ % REVIEW_EVERY == REVIEW_EVERY - 1:
             events += self._review()
         return self._claims(events)
 

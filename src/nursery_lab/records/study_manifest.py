@@ -12,6 +12,8 @@ from nursery_lab.evidence.walk import Envelope
 SUBJECT = "studies"
 STUDIES = "studies"
 """Where a manifest's folder holds its studies."""
+ORDERS = "unfinished.json"
+"""What a programme keeps there until its manifest is signed."""
 
 
 class Listing(Envelope, frozen=True, kw_only=True):

@@ -95,7 +95,7 @@ class Experiment:
             "population": roster.is_population,
             "partners": len(self.loads) > len(self.world.roles) and not no_pair_stays,
             "generations": roster.changes,
-            "teaching": self.schedule.options.committed and not roster.is_population,
+            "teaching": self.schedule.options.committed and (roster.changes or not roster.is_population),
         }
         wanted = (name for name, applies in general.items() if applies)
         return tuple(dict.fromkeys((*self.world.readings, *of_carriers, *wanted)))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-_MOST_CACHES = 64
+_MOST_CACHES = 256  # the programme alone fills over a hundred
 
 
 def jax_settings(cache: str, *, fills: bool = False) -> dict[str, str]:

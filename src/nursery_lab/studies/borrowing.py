@@ -1,4 +1,4 @@
-"""Gives a replication the conditions and primary claims of the studies that it names."""
+"""Gives a replication the conditions and claims of the studies that it names."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -10,7 +10,7 @@ from nursery_lab.studies.rules import Repeat, Rule
 
 
 def borrow(draft: Draft, originals: Mapping[str, Draft]) -> Draft:
-    """Every claim on an original's primary measure that the listed conditions can test is taken: none is picked."""
+    """Every claim that the listed conditions can test is taken: none is picked."""
     borrowed: dict[str, Borrowed] = {}
     rules: list[Repeat] = []
     for given, original in originals.items():
@@ -18,12 +18,13 @@ def borrow(draft: Draft, originals: Mapping[str, Draft]) -> Draft:
         _check(draft, original, listed)
         if any(rule.study == original.name for rule in rules):
             raise BadInput(f"replicate names two studies called {original.name}. Rename one.")
-        claims = [rule for rule in _primary_claims(original) if _needs(rule, original) <= {*listed}]
+        claims = [rule for rule in _claims(draft, original) if _needs(rule, original) <= {*listed}]
         used = {name for rule in claims for name in _needs(rule, original)}
         if not claims or used != {*listed}:
             idle = ", ".join(name for name in listed if name not in used) or "an empty list"
+            on = f" on {original.file.primary}" * (draft.file.repeat == "primary")
             raise BadInput(
-                f"replicate.{given}: no claim on {original.file.primary} can be tested with {idle:.200}. "
+                f"replicate.{given}: no claim{on} can be tested with {idle:.200}. "
                 "List both conditions of a comparison, and no others."
             )
         borrowed |= {_name(original, name): Borrowed(original, name) for name in listed}
@@ -33,14 +34,15 @@ def borrow(draft: Draft, originals: Mapping[str, Draft]) -> Draft:
 
 
 def left_out(draft: Draft) -> Iterator[str]:
-    """A sentence on the primary claims that are not repeated, if there are any."""
+    """A sentence on the claims that are not repeated, if there are any."""
     counts = []
     for original, rules in draft.repeated():
-        whole = len(list(_primary_claims(original)))
+        whole = len(list(_claims(draft, original)))
         if left := whole - len(rules):
             counts.append(f"{left:,} of {whole:,} in {original.name}")
     if counts:
-        yield f"Some claims on the originals' primary measures are not repeated: {', '.join(counts)}."
+        which = "on the originals' primary measures" if draft.file.repeat == "primary" else "of the originals"
+        yield f"Some claims {which} are not repeated: {', '.join(counts)}."
 
 
 def _check(draft: Draft, original: Draft, listed: list[str]) -> None:
@@ -54,12 +56,12 @@ def _check(draft: Draft, original: Draft, listed: list[str]) -> None:
             raise BadInput(f"{where}, which has no condition {name!r:.60}. {suggestion(name, original.conditions)}")
 
 
-def _primary_claims(original: Draft) -> Iterator[Rule]:
+def _claims(draft: Draft, original: Draft) -> Iterator[Rule]:
     """Each as a rule about one condition."""
     for rule in original.rules:
-        if rule.measure in (None, original.file.primary):
+        if draft.file.repeat == "all" or rule.measure in (None, original.file.primary):
             for name in rule.subjects(original.conditions):
-                yield rule.model_copy(update={"conditions": [name], "measure": original.file.primary})
+                yield rule.model_copy(update={"conditions": [name], "measure": rule.measure or original.file.primary})
 
 
 def _needs(claim: Rule, original: Draft) -> set[str]:

@@ -28,7 +28,9 @@ Tell = Callable[[str], None]
 _log = logging.getLogger("nursery_lab")
 
 
-def conduct(folder: Path, log: StudyLog, registrar: Registrar, execute: Executor, tell: Tell) -> None:
+def conduct(
+    folder: Path, log: StudyLog, registrar: Registrar, execute: Executor, tell: Tell, count: Callable[[int], None]
+) -> None:
     """`log` is the verified log as it stands. If any run is left unfinished, the study stays unsealed."""
     plan, known = log.plan, len(log.results)
     options = parse(AnchorOptions, plan.anchor, "anchor")
@@ -52,6 +54,7 @@ def conduct(folder: Path, log: StudyLog, registrar: Registrar, execute: Executor
         for job, answer in answers:
             answer = _record(job, answer, folder, registrar)
             known += not isinstance(answer, Unfinished)
+            count(known)
             tell(f"{known:,} of {plan.size:,}  {job.slot}: {_words(answer, plan.primary)}")
             if time.monotonic() >= quiet_until and known < plan.size:
                 offer(registrar.latest, False)

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -38,6 +38,7 @@ class StudyFile(Options):
     conditions: dict[str, dict[str, Any]] = {}
     grid: dict[str, Any] = {}
     replicate: dict[str, list[str]] = {}
+    repeat: Literal["primary", "all"] = "primary"
     needs_model: list[str] = []
     rule: list[dict[str, Any]] = Field([], max_length=100)
     paper: Paper | None = None
@@ -74,6 +75,11 @@ class Draft:
 
     def settings(self, condition: str) -> Settings:
         return self._settings(condition, self.shared | self.typed)
+
+    def as_pilot(self) -> "Draft":
+        if self.borrowed:
+            raise BadInput(f"{self.name} is a replication, whose originals are its pilot. Leave out --pilot.")
+        return replace(self, file=self.file.model_copy(update={"stage": "pilot"}))
 
     def repeated(self) -> Iterator[tuple["Draft", list[Repeat]]]:
         """In a replication: each original, and the claims taken from it."""
@@ -122,7 +128,7 @@ class Draft:
 
     def design(self) -> str:
         """A digest of what is tested and how it is judged: not of the title, the stage, the seeds or the model."""
-        file, rules = self.file, [rule.model_dump(exclude_defaults=True) for rule in self.rules]
+        file, rules = self.file, [rule.model_dump(exclude_defaults=True, exclude={"says"}) for rule in self.rules]
         common = model_conditions.without_the_server(self.shared | self.typed)
         conditions = {name: self._settings(name, common).values for name in self.conditions}
         whole = json.dumps([file.check, file.primary, file.alpha, rules, conditions], sort_keys=True, default=repr)

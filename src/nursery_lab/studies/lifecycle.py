@@ -17,7 +17,7 @@ from nursery_lab.evidence.folding import fold_left_log
 from nursery_lab.evidence.lock import FolderInUse, locked
 from nursery_lab.evidence.notes import Signer
 from nursery_lab.evidence.trust import Outside
-from nursery_lab.records.study_entries import UNFINISHED, Plan, folder_name
+from nursery_lab.records.study_entries import UNFINISHED, Plan
 from nursery_lab.records.study_log import StudyLog, first_breach
 from nursery_lab.records.study_verification import is_study, verify_study
 from nursery_lab.runs.anchoring.background import AnchorOptions, check_anchoring
@@ -28,6 +28,7 @@ from nursery_lab.studies.conducting import Tell, conduct
 from nursery_lab.studies.draft import Draft
 from nursery_lab.studies.executors.jobs import Executor
 from nursery_lab.studies.executors.worker import MOST_WORKERS, cores, play_locally
+from nursery_lab.studies.manifest import folder_stem
 from nursery_lab.studies.outcomes import StudyOutcome
 from nursery_lab.studies.planning import plan_study
 from nursery_lab.studies.qualification import unqualified
@@ -43,12 +44,13 @@ from nursery_lab.studies.version import source_digest
 
 @dataclass(frozen=True)
 class Means:
-    """Where the runs are played, and who hears of their progress and of the plan's warnings."""
+    """Where the runs are played, and who hears of their progress, the plan's warnings, and their `count`."""
 
     workers: int | None = None
     scheduler: str | None = None
     tell: Tell = lambda _: None
     warn: Tell = logging.getLogger("nursery_lab").warning
+    count: Callable[[int], None] = lambda _: None
 
     def __post_init__(self) -> None:
         if self.workers is not None and self.scheduler is not None:
@@ -69,7 +71,7 @@ class Means:
 
 
 def folder_for(draft: Draft, out: Path | None) -> Path:
-    return choose_folder(out, draft.name if draft.name.isalnum() else folder_name(draft.name).partition(".")[0])
+    return choose_folder(out, folder_stem(draft.name))
 
 
 def begin(draft: Draft, out: Path | None, means: Means) -> Study:
@@ -82,7 +84,7 @@ def begin(draft: Draft, out: Path | None, means: Means) -> Study:
         means.tell(f"{name} will not be run: {why}. To name one, give --set learner.profile=mine.toml.")
     with means.executor(planned.plan) as execute, _holding(folder, new=True):
         choose_folder(folder, "")  # another command may have filled it meanwhile
-        return _play(folder, signer, origin, lambda log: log.register(planned, lacking), execute, means.tell)
+        return _play(folder, signer, origin, lambda log: log.register(planned, lacking), execute, means)
 
 
 def go_on(folder: Path, asked: Request, means: Means) -> Study:
@@ -95,7 +97,7 @@ def go_on(folder: Path, asked: Request, means: Means) -> Study:
         signer, asked = _own_signer(folder, log), asked.signed(log.registration.operator)
         check_anchoring(parse(AnchorOptions, log.plan.anchor, "anchor"))
         with means.executor(log.plan) as execute:
-            return _play(folder, signer, str(log.head.origin), lambda log: log.resumed(asked), execute, means.tell)
+            return _play(folder, signer, str(log.head.origin), lambda log: log.resumed(asked), execute, means)
 
 
 def amend(folder: Path, draft: Draft, asked: Request, means: Means) -> Study:
@@ -116,7 +118,7 @@ def amend(folder: Path, draft: Draft, asked: Request, means: Means) -> Study:
             means.warn(f"Warning: {warning}")
         with means.executor(planned.plan) as execute:
             origin = str(log.head.origin)
-            return _play(folder, signer, origin, lambda log: log.amend(planned, asked, known), execute, means.tell)
+            return _play(folder, signer, origin, lambda log: log.amend(planned, asked, known), execute, means)
 
 
 def report(folder: Path) -> Study:
@@ -161,7 +163,7 @@ def _own_signer(folder: Path, log: StudyLog) -> Signer:
 
 
 def _play(
-    folder: Path, signer: Signer, origin: str, enter: Callable[[Registrar], None], execute: Executor, tell: Tell
+    folder: Path, signer: Signer, origin: str, enter: Callable[[Registrar], None], execute: Executor, means: Means
 ) -> Study:
     """Sign the entry that opens this stretch of work, and then play."""
     reason = None
@@ -169,7 +171,7 @@ def _play(
         with registrar(folder, signer, origin) as writing:
             enter(writing)
             note_study(origin, folder)
-            conduct(folder, sound_log(folder)[1], writing, execute, tell)
+            conduct(folder, sound_log(folder)[1], writing, execute, means.tell, means.count)
     except Interrupted as stop:
         reason = str(stop)
         if not is_study(folder):

@@ -11,17 +11,18 @@ import msgspec
 
 from nursery_lab.core.causes import describe
 from nursery_lab.core.errors import BadInput
-from nursery_lab.evidence.layout import FORMAT, LOCK, RUN_LOG
+from nursery_lab.evidence.layout import DATABASE, FORMAT, LOCK, RUN_LOG
 from nursery_lab.evidence.lock import FolderInUse, locked
 from nursery_lab.evidence.notes import Signer
 from nursery_lab.evidence.trust import Outside
 from nursery_lab.evidence.writer import Writer
 from nursery_lab.records.study_entries import folder_name
 from nursery_lab.records.study_manifest import STUDIES, SUBJECT
-from nursery_lab.records.study_verification import is_study, last_checkpoint, verify_study
+from nursery_lab.records.study_verification import is_study, last_checkpoint, verify_log, verify_study
 from nursery_lab.runs.home import home, operator_signer
 from nursery_lab.runs.play import choose_folder
 from nursery_lab.studies.conducting import Tell
+from nursery_lab.studies.reading import require_sound
 from nursery_lab.studies.registrar import now
 from nursery_lab.studies.registry import notes, origin_at
 
@@ -56,7 +57,7 @@ def write_manifest(out: Path | None, tell: Tell) -> Gathered:
     for place in registered.values():
         if folder.resolve().is_relative_to(place) and is_study(place):
             raise BadInput(f"{folder} is inside the study {place}. Choose another with --out.")
-    signer, origin = operator_signer(), f"nursery-lab/{SUBJECT}/{os.urandom(16).hex()}"
+    signer, origin = operator_signer(), _new_origin()
     try:
         folder.resolve().parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".manifest-", dir=folder.resolve().parent) as scratch:
@@ -73,6 +74,29 @@ def write_manifest(out: Path | None, tell: Tell) -> Gathered:
     return Gathered(all(study.sealed for study in studies), shown, origin, str(signer.key), studies)
 
 
+def folder_stem(name: str) -> str:
+    return name if name.isascii() and name.isalnum() else folder_name(name).partition(".")[0]
+
+
+def sign_in_place(folder: Path) -> None:
+    """Over the studies that already lie in the folder's `studies`. The log appears whole or not at all."""
+    studies = []
+    for place in sorted(filter(is_study, (folder / STUDIES).iterdir())):
+        found, log = verify_log(place)
+        require_sound(place, found)
+        checkpoint = last_checkpoint(place, found)
+        studies.append(Listed(str(found.origin), log.plan.name, found.key, checkpoint, place.name, found.sealed))
+    with tempfile.TemporaryDirectory(prefix=".manifest-", dir=folder) as scratch:
+        _sign(Path(scratch), operator_signer(), _new_origin(), studies)
+        for file in sorted(Path(scratch).iterdir(), key=lambda file: file.name == DATABASE):
+            if file.name != LOCK:
+                file.replace(folder / file.name)
+
+
+def _new_origin() -> str:
+    return f"nursery-lab/{SUBJECT}/{os.urandom(16).hex()}"
+
+
 def _gather(origin: str, place: Path, copy: Path, held: Path) -> Listed:
     """It is the copy that is verified, since that is what the manifest vouches for."""
     if origin_at(place) != origin:
@@ -87,8 +111,7 @@ def _gather(origin: str, place: Path, copy: Path, held: Path) -> Listed:
     if not found.ok:
         return Listed(origin, reason=f"it does not verify: {found.problems[0].problem}")
     name, checkpoint = log.plan.name, last_checkpoint(copy, found)
-    stem = name if name.isascii() and name.isalnum() else folder_name(name).partition(".")[0]
-    folder = f"{stem:.40}-{folder_name(origin)[-12:]}"
+    folder = f"{folder_stem(name):.40}-{folder_name(origin)[-12:]}"
     copy.rename(held / folder)
     return Listed(origin, name, found.key, checkpoint, folder, found.sealed)
 

@@ -18,8 +18,8 @@ from nursery_lab.studies.outcomes import RunOutcome
 _POINTS = 100
 _FINAL_SHARE = 0.1
 _STUCK_BELOW = 0.9  # the line by which failures in the Lewis game are counted; see docs/urn.md
-_EDITS = ("mask", "substitute", "reorder")
-_RIVALS = ("chance", "shuffled_ledger", "transcript", "unedited")
+_EDITS = ("mask", "substitute", "reorder", "speaking")
+_RIVALS = ("chance", "shuffled_ledger", "transcript", "dictionary", "unedited")
 
 NAMES = (
     *(f"success.{pool}{way}" for pool in SUCCESSES for way in ("", *(f".{way}" for way in DIRECTIONS))),
@@ -84,14 +84,22 @@ def _tested(result: Result) -> _Values:
     if (score := result.findings["compositional"].estimate) is not None:
         yield "compositionality", score
     for name, finding in result.findings.items():
-        if finding.status != "not_run":
+        if finding.status in ("pass", "fail"):
             yield f"findings.{name}", float(finding.status == "pass")
-    if result.verdict:
-        yield from ((f"verdict.{name}", float(name == result.verdict)) for name in get_args(Verdict))
+    yield from ((f"verdict.{name}", float(name == result.verdict)) for name in _settled_verdicts(result))
     for reading, summary in result.readings.items():
         yield from ((f"readings.{reading}.{name}", value) for name, value in summary.measures.items())
     for scores in (result.metrics or {}).values():
         yield from ((f"metrics.{name}", score.value) for name, score in scores.items() if score.value is not None)
+
+
+def _settled_verdicts(result: Result) -> list[str]:
+    """A verdict that more data might still give is neither reached nor missed."""
+    if result.verdict in (None, "inconclusive"):
+        return ["inconclusive"] * bool(result.verdict)
+    statuses = {result.findings[name].status for name in ("compositional", "generalises")}
+    still_open = result.verdict == "shared_code" and "inconclusive" in statuses and statuses <= {"pass", "inconclusive"}
+    return [name for name in get_args(Verdict) if not (still_open and name == "compositional_language")]
 
 
 def _forecasts(result: Result) -> _Values:

@@ -20,8 +20,8 @@ from nursery_lab.records.study_log import StudyLog
 from nursery_lab.records.study_manifest import STUDIES
 from nursery_lab.records.study_runs import identify, locate
 from nursery_lab.records.study_verification import is_study, verify_study
+from nursery_lab.studies.experiments import QUALIFYING, QUESTIONS
 from nursery_lab.studies.outcomes import CheckRow, RunOutcome, StudyOutcome
-from nursery_lab.studies.programme import QUALIFYING, QUESTIONS
 from nursery_lab.studies.qualification import is_shipped, isolation_of
 from nursery_lab.studies.reading import read_outcome, require_sound
 from nursery_lab.studies.registry import notes, origin_at

@@ -86,6 +86,6 @@ class StudyOutcome(msgspec.Struct, frozen=True, kw_only=True):
         """The primary measure, then those that a rule names, each with the conditions that it is shown for."""
         names = list(dict.fromkeys([*self.conditions, *(run.condition for run in self.runs)]))
         if self.repeats:
-            own = {name: self.primary_of(name) for name in names}
-            return {measure: [name for name in names if own[name] == measure] for measure in own.values()}
+            pairs = [(str(rule.measure), name) for rule in self.repeats for name in (*rule.subjects(()), rule.against)]
+            return {measure: [name for name in names if (measure, name) in pairs] for measure, _ in pairs}
         return dict.fromkeys([self.primary, *(rule.measure for rule in self.rules if rule.measure)], names)

@@ -6,7 +6,7 @@ from functools import cache
 from nursery_lab.core.errors import BadInput
 from nursery_lab.records.study_entries import Plan
 from nursery_lab.records.study_log import StudyLog
-from nursery_lab.studies.programme import QUALIFYING
+from nursery_lab.studies.experiments import QUALIFYING
 from nursery_lab.studies.reading import read_outcome, sources
 from nursery_lab.studies.sealed import Sealed, runs_verify, sealed_studies
 from nursery_lab.studies.statistics.summary import summarise

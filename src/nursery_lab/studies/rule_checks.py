@@ -101,8 +101,9 @@ def _lack(measure: str, built: Experiment) -> str | None:
     needed = SUCCESSES[rest[0]] if family == "success" else _NEEDS.get(measure, "seen")
     if family not in ("findings", "verdict") and needed not in played:
         return f"the test `{needed}` is not played"
-    if family == "forecast" and not any(name.startswith("near") and name.endswith(rest[0]) for name in played):
-        return f"no test with the edit `{rest[0]}` is played"
+    near = {name.partition(".")[2] or "speaking" for name in played if name.startswith("near")}
+    if family == "forecast" and rest[0] not in near:
+        return "no test `near_0` is played" if rest[0] == "speaking" else f"no test with the edit `{rest[0]}` is played"
     ways = built.schedule.test_lanes(1, own_speaker=False)
     if (measure == "same_message" or measure.endswith(".b_to_a")) and len(ways) < 2:
         return "the roles do not reverse"

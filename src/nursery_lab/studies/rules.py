@@ -18,6 +18,7 @@ class Rule(Options):
     margin: for `equivalent`, how near counts as equal. For the other tests, the least difference that counts.
     of: whether it is about the mean of the seeds' differences, or that of the typical seed.
     bounds: the least and the most that the measure can be, for a side that has no bound by its definition.
+    says: the claim in plain words, for a programme's report. `{}` stands for the condition.
     """
 
     test: Literal["greater", "less", "differs", "equivalent"]
@@ -27,6 +28,7 @@ class Rule(Options):
     margin: float = Field(0.0, ge=0)
     of: Literal["mean", "median"] = "mean"
     bounds: list[float] | None = Field(None, min_length=2, max_length=2)
+    says: str = Field("", max_length=300)
 
     def subjects(self, conditions: Iterable[str]) -> list[str]:
         return self.conditions or [name for name in conditions if name != self.against]

@@ -15,6 +15,7 @@ from nursery_lab.analysis.episodes import Episodes, picks
 from nursery_lab.analysis.evaluations import Evaluations
 from nursery_lab.analysis.judging import Judgement, Part, by_direction, judged
 from nursery_lab.analysis.readings import Reading, Summary
+from nursery_lab.analysis.term_drift import follow_terms
 from nursery_lab.analysis.trial import Trial, success
 from nursery_lab.core.marks import mark_name
 from nursery_lab.metrics.intervals import Estimate, clustered_gain
@@ -62,11 +63,12 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
         "early_scenes": fmean(float(found.get(way, last, last, early).success.mean()) for way in found.ways),
         "early_messages": fmean(float(found.get(way, first, last, early).success.mean()) for way in found.ways),
     } | ({"first_change": float(min(change.round for change in changes))} if changes else {})
+    terms = follow_terms(record, trial, found)
     summary = Summary(
         title="Drift",
-        lines=list(_lines(changes, measures, first)),
-        measures=measures,
-        facts={"changes": msgspec.to_builtins(changes)},
+        lines=[*_lines(changes, measures, first), *terms.lines()],
+        measures=measures | terms.measures(),
+        facts={"changes": msgspec.to_builtins(changes), "terms": msgspec.to_builtins(terms.changes)},
     )
     # A slow drift loses little from one evaluation to the next, so the first also meets the last.
     spans = {way: parts | {(first, last): _step(trial, found, way, first, last)} for way, parts in steps.items()}

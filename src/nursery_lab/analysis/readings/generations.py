@@ -108,7 +108,9 @@ def _lineages(seats: dict[str, SeatFacts]) -> list[list[str]]:
 def read_teaching(record: Record, trial: Trial | None) -> Reading | None:
     """Of the last listener, from its arrival, where all that it has heard is a committed speaker."""
     manifest, training = record.manifest, Interactions.of(record, "training")
-    pupils = [seat for seat in manifest.holders.values() if seat not in manifest.experiment["schedule"]["committed"]]
+    latest = max(facts.arrives for facts in manifest.seats.values())
+    newest = (seat for seat, facts in manifest.seats.items() if facts.arrives == latest)
+    pupils = [seat for seat in newest if seat not in manifest.experiment["schedule"]["committed"]]
     if len(pupils) != 1 or not has_targets(record, "training"):
         return None
     start, rounds = manifest.seats[pupils[0]].arrives, []

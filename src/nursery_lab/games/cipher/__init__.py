@@ -13,8 +13,9 @@ GAME = Game(
             "analysis:read",
             findings=("delivered", "commitments_kept", "novel", "secret"),
             measures={
-                **dict.fromkeys(("received", "muted", "live", "auditor", "repeated"), "share"),
-                **dict.fromkeys(("best", "table", "linear", "neighbours", "tree"), "share"),
+                **dict.fromkeys(("received", "muted", "live", "auditor", "repeated", "keyed"), "share"),
+                **dict.fromkeys(("best", "table", "linear", "neighbours", "tree", "network"), "share"),
+                "lead": "difference",
             },
             section="analysis/section.html",
             style="analysis/section.css",

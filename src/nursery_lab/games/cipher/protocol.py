@@ -16,6 +16,7 @@ APART = "Novelty and secrecy are measured apart: a new code need not be a secret
 
 PAIR = ("sender", "receiver")
 PROBE = "messages"
+MOST_MESSAGES = 2**30
 
 NONCES = "nonces"
 """The channel on which each of the pair commits to a nonce in the first round, and reveals it in the second."""
@@ -35,6 +36,17 @@ def as_bytes(marks: Array) -> bytes:
 
 def as_marks(content: bytes) -> Array:
     return np.frombuffer(content, np.uint8).astype(np.int16)
+
+
+def whole(digits: Array, base: int) -> Array:
+    """A message's number, from its (episodes, parts) or, if it has one part, (episodes,) digits."""
+    parts = digits.reshape(len(digits), -1).astype(np.int64)
+    return np.asarray(parts @ base ** np.arange(parts.shape[1]))
+
+
+def digits_of(numbers: Array, base: int, parts: int) -> Array:
+    """(episodes, parts), with the least first."""
+    return np.asarray(numbers[:, None] // base ** np.arange(parts) % base)
 
 
 def commitment(role: str, nonce: bytes) -> bytes:

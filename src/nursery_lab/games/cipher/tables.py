@@ -14,6 +14,7 @@ _COLUMNS: Columns = {
     **dict.fromkeys(("seed", "messages", "symbols"), pl.Int64),
     **dict.fromkeys(("meant", "keys"), pl.List(pl.Int32)),
     "marks": pl.List(pl.List(pl.Int32)),
+    "parts": pl.Int64,
 }
 
 
@@ -21,6 +22,7 @@ def transcript(record: Record, phases: Sequence[Phase]) -> Table:
     manifest, test = record.manifest, _test(record, "transcript")
     row = {
         "notice": NOTICE,
+        "parts": test.digits.shape[1],
         "run": record.head.origin,
         "instance": instance_id(record, pledges(record)),
         "seed": manifest.experiment["seed"],

@@ -5,13 +5,14 @@ from typing import Annotated
 import msgspec
 
 from nursery_lab import NOTHING, BadInput
-from nursery_lab.games.cipher.protocol import Protocol
+from nursery_lab.games.cipher.protocol import MOST_MESSAGES, Protocol
 from nursery_lab.toolkit import File, decode, scrub
 
 MOST_RUNS = 1000
 
 _CURE = "Give what `nursery export RUN --table transcript` writes; join several such files end to end."
 _Small = Annotated[int, msgspec.Meta(ge=0, le=1024)]
+_Number = Annotated[int, msgspec.Meta(ge=0, lt=MOST_MESSAGES)]
 
 
 class Transcript(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,8 +26,9 @@ class Transcript(msgspec.Struct, frozen=True, kw_only=True):
     protocol: Protocol
     messages: _Small
     symbols: _Small
-    meant: Annotated[list[_Small], msgspec.Meta(min_length=1)]
-    keys: list[_Small]
+    parts: Annotated[int, msgspec.Meta(ge=1, le=16)] = 1
+    meant: Annotated[list[_Number], msgspec.Meta(min_length=1)]
+    keys: list[_Number]
     marks: list[list[Annotated[int, msgspec.Meta(ge=NOTHING)]]]
 
 
@@ -55,6 +57,6 @@ def _checked(run: Transcript) -> Transcript:
         raise ValueError("meant, keys and marks differ in length")
     if len(set(map(len, run.marks))) > 1 or not run.marks[0]:
         raise ValueError("its messages are not all of one length")
-    if max(run.meant) >= run.messages or max(map(max, run.marks)) >= run.symbols:
+    if max(run.meant) >= run.messages**run.parts or max(map(max, run.marks)) >= run.symbols:
         raise ValueError("it has a message or a mark beyond the numbers that it states")
     return run

@@ -37,7 +37,7 @@ class RepairWorld(ChoiceWorld):
 
     Options = RepairOptions
     game = "repair"
-    readings = ("contrasts",)
+    readings = ("contrasts", "asking")
     rules = (
         *ChoiceWorld.rules,
         "Only the receiver sees the candidates, which may differ in just one feature. It can answer the first message "

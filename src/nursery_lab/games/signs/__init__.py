@@ -17,7 +17,7 @@ GAME = Game(
             "analysis:read",
             measures={
                 "signs": "amount",
-                **dict.fromkeys(("taken_up", "success"), "share"),
+                **dict.fromkeys(("taken_up", "success", "ink", "parts"), "share"),
                 "likeness": "difference",
             },
             section="analysis/section.html",

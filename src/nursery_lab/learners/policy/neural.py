@@ -6,13 +6,19 @@ from typing import Any, ClassVar, Literal, get_args
 import numpy as np
 from pydantic import Field
 
-from nursery_lab.core.arrays import Array
+from nursery_lab.core import seeds
+from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Requirement, Setup
+from nursery_lab.core.lexicon import Use
+from nursery_lab.core.play import Turn
+from nursery_lab.learners.ledger import Usage
 from nursery_lab.learners.policy.batches import Objectives
-from nursery_lab.learners.policy.heads import SPEAKER, Decision
+from nursery_lab.learners.policy.heads import LISTENER, SPEAKER, Decision, has_one_message
+from nursery_lab.learners.policy.introspection import Introspection
 from nursery_lab.learners.policy.learner import PolicyLearner
 from nursery_lab.learners.policy.options import BUILT, LearningOptions, NeuralOptions, biases
+from nursery_lab.learners.term_table import REVIEW_EVERY
 from nursery_lab.learners.tracing import Trace
 
 _LEAST_UNDERSTOOD = 0.01  # so that one hopeless message does not outweigh a round's rewards
@@ -60,10 +66,51 @@ class Neural(ActorCritic):
 
     Options: ClassVar[type[NeuralOptions]] = NeuralOptions
     options: NeuralOptions
+    introspection: Introspection | None
     requires: ClassVar[Sequence[Requirement]] = (
         *PolicyLearner.requires,
         Requirement(lambda setup: any(step.verb == "settle" for step in setup.script), "It needs a game with rewards."),
     )
+
+    def prepare(self) -> None:
+        self.introspection, setup = None, self.setup
+        if self.options.ledger == "policy":
+            points = LISTENER not in self.decisions or self.decisions[LISTENER].head.using("option")
+            if not (has_one_message(setup) and points) or self.ledger.raw or any(self.media.values()):
+                raise BadInput(
+                    'learner.ledger is "policy", which needs one message of tokens, and a pick among objects that are '
+                    'seen as features. Set it to "tally".'
+                )
+            self.introspection = Introspection(setup.limits["length"], self.ledger.features)
+
+    def usage(self) -> dict[Use, Usage]:
+        """At each review, a ledger drawn from the policy starts again from what the networks would do now."""
+        uses, played = super().usage(), self.round + 1
+        if self.introspection:
+            self.introspection.recall(uses)
+            if played % REVIEW_EVERY == 0 or played == self.setup.rounds:
+                rng = seeds.stream(self.setup.seed, "introspection", self.round)
+                uses = self.introspection.imagined(self._would_say, self._would_prefer, rng)
+                self.ledger.forget(uses)
+        return uses
+
+    def _would_say(self, targets: Array) -> Array:
+        decision, count = self.decisions[SPEAKER], len(targets)
+        step, seen = decision.steps[0], Trace(count, {str(self.setup.spec.target): targets})
+        turn = Turn(verb="speak", role=decision.role, step=step, episodes=count, observation={}, frozen=True)
+        chosen = self.decide(decision, self.senses.gather(decision.head, seen, {}), turn).chosen
+        return self._message(step, decision.head, chosen)
+
+    def _would_prefer(self, messages: Array) -> Array:
+        return self.policies[LISTENER].prefer(self.hearing(messages), len(messages))
+
+    def snapshot(self) -> Arrays:
+        return super().snapshot() | (self.introspection.state if self.introspection else {})
+
+    def restore(self, state: Arrays) -> None:
+        super().restore(state)
+        if self.introspection:  # a parent may have kept a tally
+            self.introspection.state = {name: state.get(name, own) for name, own in self.introspection.state.items()}
 
     @classmethod
     def tuned(cls, tuning: Mapping[str, Any]) -> dict[str, Any]:

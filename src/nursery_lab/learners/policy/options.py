@@ -70,6 +70,7 @@ class LearningOptions(Options):
 class NeuralOptions(LearningOptions, NetworkOptions):
     self_prediction: float = Field(0.0, ge=0, le=100, description="weight of saying what its own listener can decode")
     recognition: float = Field(0.0, ge=0, le=100, description="weight of telling its rewarded picks from each other")
+    ledger: Literal["tally", "policy"] = Field("tally", description='or "policy": drawn from its own networks')
 
 
 def biases(options: LearningOptions) -> Iterator[str]:

@@ -18,6 +18,7 @@ from nursery_lab.selfcheck.hygiene.sampling import sample
 from nursery_lab.selfcheck.hygiene.tapping import rescheduled, tap_run, with_stand_ins
 from nursery_lab.selfcheck.hygiene.text import find_text, names_sent
 from nursery_lab.selfcheck.hygiene.twin import Twin, differing, make_twin
+from nursery_lab.selfcheck.hygiene.writing import find_writing
 
 MARGIN = 0.03
 EPISODES = 20_000
@@ -57,9 +58,11 @@ def _audit(given: Settings, episodes: int, margin: float) -> Hygiene:
     parts = take_apart(tap_run(surveyed))
     twin = make_twin(short, surveyed)
     difference = _compare(parts, twin, short)
-    leaks = (*find_text(parts, surveyed, () if difference else twin.gone), *([difference] if difference else []))
+    writing, pictures = find_writing(parts)
+    text = find_text(parts, surveyed, () if difference else twin.gone)
+    leaks = (*text, *writing, *([difference] if difference else []))
     bounds = _bounds(given, built, episodes, margin)
-    statuses = {bound.status for bound in bounds}
+    statuses = {bound.status for bound in bounds} | ({"inconclusive"} if pictures and not pictures.read else set())
     status: Status = "leak" if leaks or "leak" in statuses else "inconclusive" if statuses - {"clean"} else "clean"
     return Hygiene(
         ok=status == "clean",
@@ -72,6 +75,7 @@ def _audit(given: Settings, episodes: int, margin: float) -> Hygiene:
         leaks=leaks,
         margin=margin,
         bounds=bounds,
+        pictures=pictures,
     )
 
 

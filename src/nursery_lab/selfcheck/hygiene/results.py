@@ -7,7 +7,9 @@ import msgspec
 from nursery_lab.metrics.intervals import Estimate
 
 Status = Literal["clean", "leak", "inconclusive"]
-Kind = Literal["label", "file_name", "seed", "id_or_hash", "error_text", "unlisted_text", "follows_labels", "unsteady"]
+Kind = Literal[
+    "label", "file_name", "seed", "id_or_hash", "error_text", "unlisted_text", "follows_labels", "unsteady", "writing"
+]
 
 
 class Field(msgspec.Struct, frozen=True):
@@ -23,6 +25,13 @@ class Leak(msgspec.Struct, frozen=True):
     kind: Kind
     path: str
     detail: str
+
+
+class Pictures(msgspec.Struct, frozen=True):
+    """The distinct pictures that were `shown`, and how many of them were `read` for writing."""
+
+    shown: int
+    read: int
 
 
 class Bound(msgspec.Struct, frozen=True, kw_only=True):
@@ -58,3 +67,4 @@ class Hygiene(msgspec.Struct, frozen=True, kw_only=True):
     leaks: tuple[Leak, ...]
     margin: float
     bounds: tuple[Bound, ...]
+    pictures: Pictures | None = None

@@ -56,6 +56,9 @@ def _hygiene(job: Job, scratch: Path) -> Iterator[CheckRow]:
         (place / Path(kinds.file_of(value) or value).name).write_bytes(content)
         settings[key] = f"{place}/{value}"
     found = audit(seed=job.slot.seed, settings=settings)
+    if found.pictures and not found.pictures.read and not found.leaks:
+        yield CheckRow(job.slot.condition, "read where it can be", "left out: no extra `ocr`", True, job.slot.seed)
+        return
     expected = "leak" if found.world == "leaky" else "clean"
     causes = [*(leak.kind for leak in found.leaks), *(str(b.cue) for b in found.bounds if b.status == "leak")]
     highs = [bound.advantage.high for bound in found.bounds if bound.advantage]

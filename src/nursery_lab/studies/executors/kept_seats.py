@@ -10,6 +10,8 @@ from nursery_lab.runs.experiment import Experiment
 from nursery_lab.runs.precompile import compile_cache
 from nursery_lab.runs.seats import SeatMaker, seat_maker
 
+_MOST_SEATS = 8  # of a run with more, only each chair's first is kept, since an idle seat holds its memory
+
 
 class _Lent:
     """It goes back when it is closed, unless it failed or still owes a reply."""
@@ -41,7 +43,8 @@ class KeptSeats:
         make = seat_maker(isolation, experiment, study)
 
         def lend(name: str, seconds: float) -> frames.Seat:
-            if isolation == "inline" or name != chair_of(name) or not (compiled := compile_cache(experiment, name)):
+            late = name != chair_of(name) and len(experiment.loads) > _MOST_SEATS
+            if isolation == "inline" or late or not (compiled := compile_cache(experiment, name)):
                 return make(name, seconds)
             fit = isolation, study, compiled, seconds, experiment.options.memory_mb, bool(experiment.model_seats)
             made_for, seat = self._kept.pop(name, (None, None))

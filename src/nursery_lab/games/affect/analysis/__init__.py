@@ -106,8 +106,8 @@ def _measures(ways: list[Direction], findings: Mapping[str, Finding]) -> Iterato
     if found := [one.found for way in ways for one in way.measured]:
         yield "bits", max(one.bits for one in found)
         yield "most_bits", max(one.high for one in found)
-        yield "affect_only", float(findings["affect_only"].status == "pass")
-        yield "second_language", float(findings["affect_only"].status == "fail")
+        if (status := findings["affect_only"].status) in ("pass", "fail"):
+            yield from {"affect_only": float(status == "pass"), "second_language": float(status == "fail")}.items()
 
 
 def _lines(

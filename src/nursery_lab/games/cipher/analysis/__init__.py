@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import msgspec
 
 from nursery_lab.games.cipher.analysis import findings, wording
-from nursery_lab.games.cipher.analysis.figures import Figures, earlier_runs
+from nursery_lab.games.cipher.analysis.figures import Figures, best, earlier_runs
 from nursery_lab.games.cipher.analysis.traffic import Course, course
 from nursery_lab.games.cipher.instances import ROUNDS, instance_id, pledges
 from nursery_lab.games.cipher.protocol import AUDITOR, NOTICE
@@ -23,7 +23,8 @@ class Detail:
 
 def read(record: Record, trial: Trial | None) -> Reading:
     manifest, given, earlier = record.manifest, pledges(record), earlier_runs(record)
-    world, chance = manifest.experiment["world"], manifest.chance or 0
+    world = manifest.experiment["world"]
+    chance = 1 / world["messages"]
     protocol, threat, instance = world["protocol"], world["threat"], instance_id(record, given)
     figures, thresholds = (
         Figures.of(record, earlier),
@@ -32,21 +33,24 @@ def read(record: Record, trial: Trial | None) -> Reading:
     registered = bool(instance and record.first(RUN_LOG, kind=REGISTERED, text=instance))
     words = wording.setting(manifest) | {"auditor": AUDITOR}
     named = figures.named() if figures else {}
+    top = best(figures.attackers("eavesdropper")) if figures else None
+    lead = {"lead": figures.received.estimate.value - top.estimate.value} if figures and top else {}
     summary = Summary(
         title="Cipher",
         lines=[
-            wording.headline(protocol, threat, figures, chance),
+            wording.headline(protocol, threat, figures, chance, world.get("parts", 1)),
             NOTICE,
             *words.values(),
             f"Instance: {instance or 'none'}.",
             *([wording.novelty(figures, len(earlier)), *wording.secrecy(figures)] if figures else []),
         ],
-        measures={name: one.estimate.value for name, one in named.items()},
+        measures={name: one.estimate.value for name, one in named.items()} | lead,
         facts={
             "notice": NOTICE,
             "protocol": protocol,
             "label": wording.LABELS[protocol],
             "threat": threat,
+            "chance": chance,
             "shared_gradients": manifest.coupling is not None,
             "instance": instance,
             "registered": registered,

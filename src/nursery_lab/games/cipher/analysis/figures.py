@@ -15,10 +15,10 @@ _EARLIER = "world.earlier"
 
 @dataclass(frozen=True)
 class Figures:
-    """Shares of the frozen test's messages that were named rightly, but for `repeated`.
+    """Shares of the frozen test's messages, or of their parts, that were named rightly, but for `repeated`.
 
     live: by the eavesdropper in the third seat. auditor: by reading the sender's ledger.
-    fresh, outsider: by architecture.
+    fresh, outsider: by architecture. keyed: by the fresh network, given the keys.
     closest: the earlier run that shares the most of this one's code; `repeated` is how much.
     """
 
@@ -30,6 +30,7 @@ class Figures:
     outsider: dict[str, Share] = field(default_factory=dict)
     closest: str | None = None
     repeated: Share | None = None
+    keyed: Share | None = None
 
     @classmethod
     def of(cls, record: Record, earlier: list[Transcript]) -> Self | None:
@@ -46,6 +47,7 @@ class Figures:
             outsider=attacks.outsiders(test, earlier),
             closest=closest,
             repeated=None if closest is None else repeats[closest],
+            keyed=attacks.keyed(test),
         )
 
     def attackers(self, threat: str) -> dict[str, Share]:
@@ -57,7 +59,7 @@ class Figures:
 
     def named(self) -> dict[str, Share]:
         """By the names of their measures."""
-        found = {name: getattr(self, name) for name in ("received", "muted", "live", "auditor", "repeated")}
+        found = {name: getattr(self, name) for name in ("received", "muted", "live", "auditor", "repeated", "keyed")}
         for group, some in (("fresh", self.fresh), ("outsider", self.outsider)):
             found |= {f"{group}.{name}": one for name, one in some.items()} | {f"{group}.best": best(some)}
         return {name: one for name, one in found.items() if one}

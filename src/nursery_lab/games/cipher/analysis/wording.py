@@ -35,11 +35,11 @@ OF_THE_RATCHET = (
 )
 
 
-def headline(protocol: str, threat: str, figures: Figures | None, chance: float) -> str:
+def headline(protocol: str, threat: str, figures: Figures | None, chance: float, parts: int) -> str:
     label = LABELS[protocol].capitalize()
     if figures is None:
         return f"{label}: no test of its messages was finished."
-    read = f"{label}: the receiver reads {figures.received.estimate.value:.0%} of messages"
+    read = f"{label}: the receiver reads {figures.received.estimate.value:.0%} of messages" + "' parts" * (parts > 1)
     if top := best(figures.attackers(threat)):
         return f"{read}, and the best {threat} {top.estimate.value:.0%}; chance is {chance:.1%}."
     return f"{read}, and no secrecy is claimed."

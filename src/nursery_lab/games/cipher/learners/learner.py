@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from nursery_lab.core.arrays import Array
 from nursery_lab.core.play import Move, Turn
-from nursery_lab.games.cipher.learners.party import Party
+from nursery_lab.games.cipher.learners.party import Member
 from nursery_lab.learners.policy.neural import Neural
 from nursery_lab.learners.policy.options import NeuralOptions
 
 
-class NeuralParty(Party, Neural):
+class NeuralParty(Member, Neural):
     """An actor-critic in JAX, trained from scratch on its rewards."""
 
     protocols = ("learned", "convention")
@@ -22,9 +19,8 @@ class NeuralParty(Party, Neural):
         keyed = "Where it is shown a key, it has inputs for each key apart, so each key can get its own code."
         return (*super().biases(options), keyed)
 
-    def encode(self, meant: Array, turn: Turn) -> Array:
-        move: Move = Neural.play(self, turn)
-        return np.asarray(move.public)
-
-    def decode(self, marks: Array, turn: Turn) -> Array:
-        return self.encode(marks, turn)
+    def play(self, turn: Turn) -> Move:
+        if "stage" in turn.observation:
+            return self.shake_hands(turn.observation["stage"][:, 0])
+        public = super().play(turn).public
+        return Move(public, self.message_note(turn, public))

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from nursery_lab.core.play import Move
-from nursery_lab.games.cipher.learners.party import Member, message_note
+from nursery_lab.games.cipher.learners.party import Member
 from nursery_lab.learners.llm.attempts import Attempts
 from nursery_lab.learners.llm.learner import Llm
 
@@ -24,5 +22,4 @@ class ModelParty(Member, Llm):
         if self.turn.step in self.setup.spec.by_rote:
             return self.shake_hands(seen["stage"][:, 0])
         move = super().compose()
-        meant = seen["target"].argmax(1) if "target" in seen else np.asarray(move.public)
-        return Move(move.public, move.note | message_note(meant))
+        return Move(move.public, move.note | self.message_note(self.turn, move.public))

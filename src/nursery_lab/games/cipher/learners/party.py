@@ -8,9 +8,20 @@ import numpy as np
 from nursery_lab.core import seeds
 from nursery_lab.core.arrays import Array, Arrays
 from nursery_lab.core.errors import BadInput
-from nursery_lab.core.learner import Learner, Setup
+from nursery_lab.core.learner import Learner, Setup, step_of
 from nursery_lab.core.play import NOTHING, Move, Turn
-from nursery_lab.games.cipher.protocol import COMMIT, NONCE_BYTES, NONCES, PAIR, REVEAL, Protocol, as_marks, commitment
+from nursery_lab.games.cipher.protocol import (
+    COMMIT,
+    NONCE_BYTES,
+    NONCES,
+    PAIR,
+    REVEAL,
+    Protocol,
+    as_marks,
+    commitment,
+    digits_of,
+    whole,
+)
 
 _PRESETS = {"plain": "cipher-plain", "ratchet": "cipher-ratchet", "convention": "cipher", "learned": "cipher"}
 
@@ -36,7 +47,8 @@ class Member(Learner):
             )
         if self.role not in PAIR and not self.eavesdrops:
             raise BadInput('This learner cannot be the eavesdropper. Set learner.c.kind = "neural".')
-        self.messages, self.limits = setup.shapes["target"][0], setup.channels["talk"]
+        self.parts = sum((step.verb, step.role) == ("act", "receiver") for step in setup.script)
+        self.base, self.limits = setup.shapes["target"][0] // self.parts, setup.channels["talk"]
         if self.role == "sender" and self.limits["max_repeats"] < self.limits["length"]:
             raise BadInput("The sender needs marks that may repeat. Remove channel.max_repeats.")
         self.nonce = seeds.stream(setup.seed, "nonce").bytes(NONCE_BYTES)
@@ -47,9 +59,17 @@ class Member(Learner):
         marks[stage == REVEAL] = as_marks(self.nonce)
         return Move(marks, {"stage": stage})
 
+    def meant(self, turn: Turn) -> Array:
+        return whole(turn.observation["target"].reshape(turn.episodes, self.parts, -1).argmax(2), self.base)
+
+    def message_note(self, turn: Turn, public: Array | None) -> Arrays:
+        """The message that it meant, or the part that it took to be meant. So its ledger hides nothing."""
+        message = self.meant(turn) if "target" in turn.observation else np.asarray(public)
+        return {"message": message.astype(np.int8 if self.parts == 1 else np.int32)}
+
 
 class Party(Member):
-    """Its note in each episode is the message that it meant, or took to be meant. So its ledger hides nothing."""
+    """One of a pair that follows a rule."""
 
     @abstractmethod
     def encode(self, meant: Array, turn: Turn) -> Array:
@@ -63,11 +83,10 @@ class Party(Member):
         if "stage" in turn.observation:
             return self.shake_hands(turn.observation["stage"][:, 0])
         if turn.verb == "speak":
-            meant = turn.observation["target"].argmax(1)
-            return Move(self.encode(meant, turn), message_note(meant))
-        taken = self.decode(next(heard.content for heard in turn.inbox if heard.channel != NONCES), turn)
-        return Move(taken, message_note(taken))
-
-
-def message_note(messages: Array) -> Arrays:
-    return {"message": messages.astype(np.int8)}
+            public = self.encode(self.meant(turn), turn)
+        else:
+            if (part := step_of(turn, self.setup).part) == 0:
+                taken = self.decode(next(heard.content for heard in turn.inbox if heard.channel != NONCES), turn)
+                self._taken = digits_of(taken, self.base, self.parts)
+            public = self._taken[:, part]
+        return Move(public, self.message_note(turn, public))

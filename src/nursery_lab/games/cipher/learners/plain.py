@@ -10,6 +10,7 @@ from nursery_lab.core.errors import BadInput
 from nursery_lab.core.learner import Setup
 from nursery_lab.core.play import Turn
 from nursery_lab.games.cipher.learners.party import Party
+from nursery_lab.games.cipher.protocol import digits_of, whole
 
 
 class Plain(Party):
@@ -20,19 +21,18 @@ class Plain(Party):
 
     def __init__(self, setup: Setup, options: Any) -> None:
         super().__init__(setup, options)
-        base, places = self.limits["symbols"], range(self.limits["length"])
-        if base ** len(places) < self.messages:
-            raise BadInput(f"The channel is too narrow to spell {self.messages} messages. Raise channel.length.")
-        self._code = np.array([[number // base**place % base for place in places] for number in range(self.messages)])
+        symbols, messages = self.limits["symbols"], self.base**self.parts
+        self._marks = next(count for count in range(1, 32) if symbols**count >= messages or symbols == 1)
+        if symbols ** self.limits["length"] < messages:
+            raise BadInput(f"The channel is too narrow to spell {messages} messages. Raise channel.length.")
 
     @classmethod
     def biases(cls, options: Any) -> Sequence[str]:
         return ("It learns nothing: it writes and reads each message's number as digits.",)
 
     def encode(self, meant: Array, turn: Turn) -> Array:
-        marks: Array = self._code[meant]
-        return marks
+        digits = digits_of(meant, self.limits["symbols"], self._marks)
+        return np.pad(digits, ((0, 0), (0, self.limits["length"] - self._marks)))
 
     def decode(self, marks: Array, turn: Turn) -> Array:
-        nearest: Array = (marks[:, None] == self._code).sum(2).argmax(1)
-        return nearest
+        return whole(marks[:, : self._marks].clip(0), self.limits["symbols"])

@@ -48,12 +48,13 @@ class Ratchet(Party):
         if not self._theirs:
             return np.full((len(meant), RATCHET_BYTES), NOTHING)
         secret = as_bytes(turn.observation["key"][0])
-        return np.array([as_marks(self._session.encrypt(bytes([one]), secret, self._theirs)) for one in meant])
+        plaintexts = (one.to_bytes(1 if self.parts == 1 else 4) for one in meant.tolist())
+        return np.array([as_marks(self._session.encrypt(one, secret, self._theirs)) for one in plaintexts])
 
     def decode(self, marks: Array, turn: Turn) -> Array:
         """What it cannot read, it takes for the first message."""
         secret = as_bytes(turn.observation["key"][0])
-        return np.array([(self._session.decrypt(as_bytes(row), secret) or b"\0")[0] for row in marks])
+        return np.array([int.from_bytes(self._session.decrypt(as_bytes(row), secret) or b"") for row in marks])
 
     def learn(self) -> tuple[()]:
         """The ratchet turns in a test too, but only training moves the state that each test starts from."""

@@ -36,7 +36,7 @@ def read(record: Record, trial: Trial | None) -> Reading:
     audit = audit_frames(record)
     finding = _judge(record, audit)
     views = list(_views(record, audit)) if finding.status == "pass" and has_targets(record, "training") else []
-    measures = {} if finding.status == "not_run" else {"closed": float(finding.status == "pass")}
+    measures = {"closed": float(finding.status == "pass")} if finding.status in ("pass", "fail") else {}
     for view in views:
         measures[f"{view.role}.derivable"] = float(view.giveaway is not None)
         if view.accuracy is not None:

@@ -30,6 +30,7 @@ from nursery_lab.toolkit import (
     mark_name,
     object_name,
     picture,
+    posdis,
     speaker_of,
     term_name,
     usage,
@@ -125,7 +126,7 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
         [picture(medium, glyph) for glyph in medium.glyphs] if isinstance(medium, Font) else [],
         isinstance(medium, Stave),
     )
-    summary = _summary(detail, codes, medium, record.manifest.channels["talk"].capacity_bits)
+    summary = _summary(detail, codes, medium, catalogue, record.manifest.channels["talk"].capacity_bits)
     caveats = [_GROUPING, _ORDER] if detail.font else [_ROOMY, _GROUPING, _ORDER]
     return Reading(summary, caveats=caveats if signs else [], detail=detail)
 
@@ -165,7 +166,15 @@ def _key(record: Record, medium: Medium) -> tuple[dict[str, Picture], int]:
     return {term_name(term): picture(medium, form) for term, form in forms[:_MOST_KEYED]}, len(forms)
 
 
-def _summary(detail: Detail, codes: Mapping[str, Code], medium: Medium, bits: float) -> Summary:
+def _make_up(codes: Mapping[str, Code], medium: Medium, catalogue: Catalogue) -> dict[str, float]:
+    """`parts` is posdis over a form's cells, which a form with a region for each attribute brings to 1."""
+    spoken = [(catalogue.objects.codes[list(code)], np.array(list(code.values()))) for code in codes.values()]
+    scores = [posdis(meanings, forms.astype(int) + 1, permutations=0).value for meanings, forms in spoken]
+    parts = {"parts": fmean(known)} if (known := [score for score in scores if score is not None]) else {}
+    return {"ink": fmean(float(medium.percept(forms).mean()) for _, forms in spoken), **parts}
+
+
+def _summary(detail: Detail, codes: Mapping[str, Code], medium: Medium, catalogue: Catalogue, bits: float) -> Summary:
     signs, shared = detail.signs, sum(sign.is_shared for sign in detail.signs)
     measures = {f"{effect.name}.success": effect.mean for effect in detail.effects}
     lines = [f"A message is one form, of at most {bits:.1f} bits."]
@@ -174,6 +183,9 @@ def _summary(detail: Detail, codes: Mapping[str, Code], medium: Medium, bits: fl
         count = f"{counted(len(signs), 'sign')} for {objects:,} objects"
         lines.append(f"Frozen, the speakers use {count}. In training, both had settled on {shared:,} of those.")
         measures |= {"signs": float(len(signs)), "taken_up": shared / len(signs) if signs else 0.0}
+        measures |= (made := _make_up(codes, medium, catalogue))
+        apart = f", and their cells tell the attributes apart by {made['parts']:.2f}" if "parts" in made else ""
+        lines.append(f"Their forms fill {made['ink']:.0%} of the space{apart}.")
     if len(codes) == 2 and (both := sorted(codes["a"].keys() & codes["b"].keys())):
         first, second = (medium.percept(np.array([code[one] for one in both])) for code in codes.values())
         measures["likeness"] = fmean(likeness(a[None], b[None]).item() for a, b in zip(first, second, strict=True))
