@@ -10,7 +10,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_e10_tells_a_pair_with_memory_from_the_same_pair_without(tmp_path):
-    small = {"schedule.rounds": 16, "schedule.probes": ["seen"], "schedule.test_episodes": 40}
+    small = {"schedule.rounds": 16, "schedule.batch": 1, "schedule.probes": ["seen"], "schedule.test_episodes": 40}
     with model_server(competent) as server:
         settings = llm_settings(server, **small)
         dry = nursery("study", "E10", "--seeds", 3, "--dry-run", "--json", *set_flags(settings))
