@@ -11,7 +11,9 @@ DRIFT = {"isolation": "inline", "schedule.probes": ["seen", "near_0", "near_1"],
 
 def test_a_ledger_drawn_from_the_policy_changes_no_move_and_enters_a_shift_that_a_tally_is_late_for(tmp_path):
     runs = {
-        ledger: nursery_lab.run("drift", out=tmp_path / ledger, seed=1_000_101, settings=DRIFT | {"learner.ledger": ledger})
+        ledger: nursery_lab.run(
+            "drift", out=tmp_path / ledger, seed=1_000_101, settings=DRIFT | {"learner.ledger": ledger}
+        )
         for ledger in ("tally", "policy")
     }
     said = [[one.data for one in entries(run.folder, "channel", kind="message")] for run in runs.values()]

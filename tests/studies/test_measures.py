@@ -10,5 +10,7 @@ def test_what_too_few_episodes_left_open_counts_neither_for_nor_against(tmp_path
         result, measures = analysis.result, outcome_of(Slot("few", 1), analysis).measures
     assert (result.verdict, result.findings["above_chance"].status) == ("inconclusive", "inconclusive")
     assert "findings.above_chance" not in measures
-    assert {name: value for name, value in measures.items() if name.startswith("verdict.")} == {"verdict.inconclusive": 1}
+    assert {name: value for name, value in measures.items() if name.startswith("verdict.")} == {
+        "verdict.inconclusive": 1
+    }
     assert measures["findings.evidence_intact"] == 1

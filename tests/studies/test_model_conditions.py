@@ -86,7 +86,10 @@ def test_e21_is_still_e21_with_a_model_and_not_with_another_world(tmp_path):
 
     with model_server(competent) as server:
         bare, with_model = (plan_study(one, tmp_path).plan for one in (draft(), draft(**model(server))))
-    assert (list(bare.not_run), with_model.conditions.keys() - bare.conditions.keys()) == (["llm", "llm_frozen_speaker"], {"llm", "llm_frozen_speaker"})
+    assert (list(bare.not_run), with_model.conditions.keys() - bare.conditions.keys()) == (
+        ["llm", "llm_frozen_speaker"],
+        {"llm", "llm_frozen_speaker"},
+    )
     assert all(with_model.conditions[name] == one for name, one in bare.conditions.items())
     assert (is_shipped(bare, "E21"), is_shipped(with_model, "E21")) == (True, True)
     assert [one.split()[0] for one in bare.warnings if "weaker isolation" in one] == ["centralised"]

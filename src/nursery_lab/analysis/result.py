@@ -25,6 +25,7 @@ from nursery_lab.analysis.lengths import Lengths, lengths_of
 from nursery_lab.analysis.pairs import Pair, pairs
 from nursery_lab.analysis.readings import Reading, Summary, read_all
 from nursery_lab.analysis.readings.no_catalogue import read_plain
+from nursery_lab.analysis.settling import to_settle
 from nursery_lab.analysis.thresholds import stated_thresholds
 from nursery_lab.analysis.trial import Trial, success
 from nursery_lab.analysis.validity import Forecast
@@ -82,18 +83,22 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     metric_curves: Curves | None = None
     trained_elsewhere: bool = False
     exact_among: int | None = None
+    to_settle: str | None = None
 
     @property
     def headline(self) -> str:
         """The verdict, in one sentence."""
-        if self.verdict and (whole := self.findings.get("one_code")):
-            return f"{whole.sentence} {SENTENCES[self.verdict]}" if whole.status == "pass" else whole.sentence
-        if not (self.verdict and (self.worked_untrained or self.trained_elsewhere)):
-            return SENTENCES[self.verdict]
-        said = SENTENCES[self.verdict].removesuffix(".").replace(" appeared", " is there")
-        if self.trained_elsewhere:
-            return f"{said}."
-        return f"{said}; but the pair worked before any training, so it counts as pretrained, not as from scratch."
+        whole, said = self.findings.get("one_code") if self.verdict else None, SENTENCES[self.verdict]
+        if whole and whole.status != "pass":
+            return whole.sentence
+        if self.verdict == "inconclusive":
+            seen = [one.value for one in ((self.success or {}).get("seen") or {}).values() if one]
+            said = f"The pair succeeds {min(seen):.2f} of the time, but {said[0].lower()}{said[1:]}" if seen else said
+        if self.verdict and (self.worked_untrained or self.trained_elsewhere):
+            said = said.removesuffix(".").replace(" appeared", " is there")
+            inborn = "; but the pair worked before any training, so it counts as pretrained, not as from scratch."
+            said += "." if self.trained_elsewhere else inborn
+        return f"{whole.sentence} {said}" if whole else said
 
 
 @dataclass(frozen=True)
@@ -192,6 +197,9 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         pairs=pairs(record),
         readings={name: one.summary for name, one in readings.items()},
     )
+    if result.verdict == "inconclusive":
+        least = stated_thresholds(manifest.experiment).least_episodes
+        result = msgspec.structs.replace(result, to_settle=to_settle(findings, manifest.experiment["schedule"], least))
     if manifest.examined:
         result = msgspec.structs.replace(result, episodes=None, train_seconds=None, biases=[])
     return Analysis(result, verification, probes, curves, readings, lengths)

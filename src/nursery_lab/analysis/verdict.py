@@ -18,7 +18,7 @@ SENTENCES: dict[Verdict | None, str] = {
     "two_codes": "Two codes appeared: each direction works, but a learner does not understand its own messages.",
     "shared_code": "A shared code appeared: messages do the work in both directions, and mean the same in each.",
     "compositional_language": "A compositional language appeared: its messages have a part for each attribute.",
-    "inconclusive": "There is too little data to say whether a code appeared, or whether it is shared.",
+    "inconclusive": "The tests do not settle whether a code appeared, or whether it is shared.",
     None: "There is no verdict: the run is not valid, or has no task to judge by.",
 }
 

@@ -62,7 +62,9 @@ def _standing(page: Page) -> str:
     notes += [one_line(f"{', '.join(page.not_run):.60} not run")] if page.not_run else []
     notes += [] if page.this_version else ["another version"]
     return (
-        _words(page.state) + (", unqualified" if page.unqualified else "") + (f" ({', '.join(notes)})" if notes else "")
+        _words(page.state)
+        + (", lab not tested first" if page.unqualified else "")
+        + (f" ({', '.join(notes)})" if notes else "")
     )
 
 

@@ -14,7 +14,7 @@ from nursery_lab.core.marks import mark_name
 from nursery_lab.metrics.intervals import Estimate
 from nursery_lab.records.record import Record, open_record
 from nursery_lab.report.columns import aligned
-from nursery_lab.report.text import among_all
+from nursery_lab.report.text import among_all, track
 from nursery_lab.runs.report import REPORT
 from nursery_lab.runs.stored import Run
 
@@ -41,7 +41,7 @@ def summarise(run: Run, page: Path | None) -> str:
 def _overview(result: Result) -> Iterator[str]:
     took = "" if result.train_seconds is None else f" in {result.train_seconds:.1f} s"
     played = "" if result.episodes is None else f"{result.episodes:,} episodes{took}. "
-    yield f"{played}Track: {result.track}. Isolation: {result.isolation}."
+    yield f"{played}Track: {track(result.track)}. Isolation: {result.isolation}."
     if result.trained_elsewhere:
         yield "The pair was trained elsewhere, and tested with no isolation. What was held out is the caller's word."
     if result.coupling:
@@ -133,7 +133,7 @@ def _readings(result: Result) -> Iterator[str]:
 
 def _verdict(result: Result) -> Iterator[str]:
     if result.verdict:
-        yield f"Verdict: {result.verdict}. {result.headline}"
+        yield f"Verdict: {result.verdict}. {result.headline}" + f" {result.to_settle}" * bool(result.to_settle)
     rows = (
         (status, ", ".join(name for name, finding in result.findings.items() if finding.status == status))
         for status in ("pass", "fail", "inconclusive", "not_run")

@@ -40,5 +40,7 @@ def watch(
         else:
             say(page.address)
         sys.stdout.flush()
+        if not folder.exists():
+            complain(f"There is no folder {folder} yet. The page waits for the first run there.")
         complain(f"Open that address to watch {folder}. Whoever has it can read, pause and stop runs. Ctrl-C quits.")
         page.serve()

@@ -40,7 +40,8 @@ def _opening(result: Result) -> str:
     if result.disposition != "valid":
         return f"The run is {result.disposition}: {result.reason}."
     own = (line for reading in result.readings.values() for line in reading.lines)
-    return f"{result.verdict}: {result.headline}" if result.verdict else next(own, result.headline)
+    cure = f" {result.to_settle}" if result.to_settle else ""
+    return f"{result.verdict}: {result.headline}{cure}" if result.verdict else next(own, result.headline)
 
 
 def _rows(result: Result) -> dict[str, str]:
@@ -63,4 +64,4 @@ def _rows(result: Result) -> dict[str, str]:
     isolation = "none" if result.trained_elsewhere else result.isolation
     episodes = "training not seen" if result.episodes is None else f"{result.episodes:,} training episodes"
     coupling = f", with {text.words(result.coupling)}" if result.coupling else ""
-    return rows | {"set-up": f"track {result.track}; isolation {isolation}{coupling}; {episodes}"}
+    return rows | {"set-up": f"track {text.track(result.track)}; isolation {isolation}{coupling}; {episodes}"}

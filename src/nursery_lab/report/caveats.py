@@ -34,7 +34,7 @@ _ONLY_ROUTE = "That the channel was the only route."
 _ISOLATIONS = {
     "inline": "The learners shared one process, so each could read the other's memory or the world's answers.",
     "process": "The learners had separate processes, but could still reach the same files, network and clock.",
-    "sandbox": "A sandbox does not rule out a code agreed beforehand, or what happens inside a model server.",
+    "sandbox": "A sandbox does not rule out a code agreed beforehand.",
 }
 _ELSEWHERE = Caveat(
     "How the pair came by its code.",
@@ -45,8 +45,10 @@ _NO_ISOLATION = "There was no isolation: both functions ran in the caller's proc
 _CODES = ("one_way_code", "two_codes", "shared_code", "compositional_language")
 
 
-def caveats(result: Result, readings: Iterable[Reading]) -> list[Caveat]:
+def caveats(result: Result, readings: Iterable[Reading], offered: int | None) -> list[Caveat]:
+    """`offered`: the candidates in a scene of the test `seen`."""
     isolation = _ISOLATIONS.get(result.isolation, "This version does not know that isolation.")
+    isolation += " Nor does it reach inside a model server." * bool(result.models and result.isolation == "sandbox")
     if result.coupling:
         isolation = "The learners shared one host, and gradients passed from listener to speaker beside the channel."
     origin = _INBORN if result.worked_untrained else _TRACKS.get(result.track)
@@ -54,11 +56,11 @@ def caveats(result: Result, readings: Iterable[Reading]) -> list[Caveat]:
         origin, isolation = _ELSEWHERE, _NO_ISOLATION
     route = Caveat(_ONLY_ROUTE, " ".join([isolation, *result.residual_routes]))
     own = [Caveat(*caveat) for reading in readings for caveat in reading.caveats]
-    found = [origin, *_of_verdict(result), *own, route, _TRUTH]
+    found = [origin, *_of_verdict(result, offered), *own, route, _TRUTH]
     return [caveat for caveat in found if caveat]
 
 
-def _of_verdict(result: Result) -> list[Caveat]:
+def _of_verdict(result: Result, offered: int | None) -> list[Caveat]:
     if result.natural_language:
         return [Caveat("That a language emerged.", "The channel carried prose, in a language that was already there.")]
     if result.verdict is None:
@@ -66,11 +68,11 @@ def _of_verdict(result: Result) -> list[Caveat]:
     if result.verdict not in _CODES:
         return [Caveat("That no code can appear.", "One seed is an anecdote. Another, or more training, may differ.")]
     found = [_SEED]
-    if not (result.success or {}).get("seen_exact"):
-        flattery = "The test among all objects was not played, and a few distractors are easier to tell apart."
+    if not (result.success or {}).get("seen_exact") and offered and offered < (result.objects or 0):
+        flattery = f"The test among all objects was not played, and {offered:,} are easier to tell apart."
         found.append(Caveat("That messages name objects exactly.", flattery))
     if result.findings["channel_clean"].status != "pass":
-        found.append(Caveat("That the task keeps its answer hidden.", "The tests with wrong messages are not settled."))
+        found.append(Caveat("That the task keeps its answer hidden.", result.findings["channel_clean"].sentence))
     if (parts := result.findings["compositional"]).status != "pass":
         found.append(Caveat("That the code is compositional.", parts.sentence))
     if result.trained_elsewhere:
@@ -80,6 +82,6 @@ def _of_verdict(result: Result) -> list[Caveat]:
     if result.findings["tests_match_training"].status == "fail":
         found.append(Caveat("That this is the code of training.", "The pair behaves otherwise when it is tested."))
     if result.findings["ledger_predicts"].status != "pass":
-        why = "They were not shown to predict behaviour. A real code can have a false ledger."
+        why = f"{result.findings['ledger_predicts'].sentence} A real code can have a false ledger."
         found.append(Caveat("That the ledgers describe the code.", why))
     return found

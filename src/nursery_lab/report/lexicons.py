@@ -34,11 +34,11 @@ class Row:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The most used terms of one use, of `terms` in all."""
+    """The most used terms of one use. terms: how many each seat holds."""
 
     use: Use
     rows: list[Row]
-    terms: int
+    terms: dict[str, int]
 
 
 def base_of(claims: Sequence[Claim], use: Use, catalogue: Catalogue | None) -> Array:
@@ -56,13 +56,16 @@ def side_by_side(
     medium: Medium | None = None,
 ) -> list[Comparison]:
     held = {seat: claims or [] for seat, claims in lexicons.items()}
-    if medium and catalogue:  # alike forms share a row
-        held = grouped(held, medium, catalogue)
-    found = (_compare(held, use, catalogue, {fork.term for fork in forks if fork.use == use}) for use in USES)
-    return [comparison for comparison in found if comparison.rows]
+    shown = grouped(held, medium, catalogue) if medium and catalogue else held  # alike forms share a row
+    rows = {use: _rows(shown, use, catalogue, {fork.term for fork in forks if fork.use == use}) for use in USES}
+    return [Comparison(use, some, count_terms(held, use)) for use, some in rows.items() if some]
 
 
-def _compare(held: Mapping[str, list[Claim]], use: Use, catalogue: Catalogue | None, forks: set[str]) -> Comparison:
+def count_terms(held: Mapping[str, Sequence[Claim]], use: Use) -> dict[str, int]:
+    return {seat: len({c.term for c in claims if c.use == use and c.term.marks}) for seat, claims in held.items()}
+
+
+def _rows(held: Mapping[str, list[Claim]], use: Use, catalogue: Catalogue | None, forks: set[str]) -> list[Row]:
     tables = {seat: {c.term: c for c in claims if c.use == use and c.term.marks} for seat, claims in held.items()}
     bases = {seat: base_of(claims, use, catalogue) for seat, claims in held.items()}
     uses: dict[Term, float] = {}
@@ -73,4 +76,4 @@ def _compare(held: Mapping[str, list[Claim]], use: Use, catalogue: Catalogue | N
     for term in sorted(uses, key=lambda term: -uses[term])[: _MOST_CELLS // len(held)]:
         readings = {seat: read_claim(own[term], bases[seat], catalogue) for seat, own in tables.items() if term in own}
         rows.append(Row(term_name(term), readings, term_name(term) in forks))
-    return Comparison(use, rows, len(uses))
+    return rows

@@ -14,49 +14,82 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined, Te
 
 from nursery_lab.analysis.directions import DIRECTIONS
 from nursery_lab.analysis.families import medium_in
-from nursery_lab.analysis.result import Analysis
+from nursery_lab.analysis.result import Analysis, Result
 from nursery_lab.core import games
+from nursery_lab.core.arrays import Array
 from nursery_lab.core.credentials import withheld
+from nursery_lab.records import probes as names
 from nursery_lab.records.record import Record
 from nursery_lab.report import scales, text
+from nursery_lab.report.advice import how_sure, try_next
 from nursery_lab.report.caveats import caveats
 from nursery_lab.report.conversation import excerpts, heading
 from nursery_lab.report.deviations import changed_settings, events, settings
 from nursery_lab.report.dictionary import entries
 from nursery_lab.report.drift import drifts
 from nursery_lab.report.heat import heat_maps
+from nursery_lab.report.language import languages
 from nursery_lab.report.lexicons import side_by_side
 from nursery_lab.report.neighbours import neighbours
+from nursery_lab.report.pictures import Gallery
 from nursery_lab.report.samples import last_messages, samples
 from nursery_lab.report.signed import signed
 
 _PACKAGE = "nursery_lab.report"
 
 
-def render(record: Record, analysis: Analysis) -> str:
+def render(record: Record, analysis: Analysis, views: Array | None = None) -> str:
+    """`views` are the objects' images, where learners saw any."""
     if not analysis.verification.ok:
         # The template is given nothing from the folder, since even the manifest may be forged.
         return environment().get_template("untrusted.html").render(problems=analysis.verification.problems)
-    return environment().get_template("run.html").render(_sections(record, analysis))
+    return environment().get_template("run.html").render(answer(record, analysis, views) | _sections(record, analysis))
+
+
+def answer(record: Record, analysis: Analysis, views: Array | None) -> dict[str, Any]:
+    """What `answer.html` and `language.html` need, which the live page shows too."""
+    result, experiment = analysis.result, withheld(record.manifest.experiment)
+    return {
+        "result": result,
+        "catalogue": record.catalogue,
+        "headline": _headline(result),
+        "how_sure": how_sure(result),
+        "try_next": try_next(result, experiment),
+        "readings": analysis.readings,
+        "neighbours": neighbours(record.catalogue, analysis.probes),
+        "gallery": Gallery.of(record, analysis.probes, views),
+        "languages": languages(record, analysis),
+        "settings": settings(experiment),
+        "changed": changed_settings(experiment),
+    }
+
+
+def _headline(result: Result) -> str:
+    if result.disposition != "valid":
+        return f"There is no verdict: the run is {result.disposition}."
+    if result.verdict:
+        return result.headline
+    for line in (line for reading in result.readings.values() for line in reading.lines):
+        return text.clip(line, 300)
+    if result.natural_language:
+        return "There is no verdict: this run spoke in prose, as a ceiling for the others."
+    return "There is no verdict: this world has no task to judge a code by."
 
 
 def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
     manifest, result = record.manifest, analysis.result
     lexicons = {seat: record.lexicon(seat) for seat in manifest.holders.values()}
     episodes = samples(record, analysis.probes)
+    offered = next((some.choices for some in analysis.probes.get(names.SEEN, {}).values()), None)
     return {
+        "linked": True,
         "manifest": manifest,
         "origin": record.head.origin,
-        "catalogue": record.catalogue,
-        "result": result,
         "verification": analysis.verification,
-        "sentence": result.headline,
-        "caveats": caveats(result, analysis.readings.values()),
-        "readings": analysis.readings,
+        "caveats": caveats(result, analysis.readings.values(), offered),
         "forms": games.analysis_of_forms(analysis.readings),
         **_of_games(analysis.readings),
         "probes": analysis.probes,
-        "neighbours": neighbours(record.catalogue, analysis.probes),
         "curves": analysis.curves,
         "lengths": {way: some for way, some in analysis.lengths.items() if some.counts.any() and some.counts[1:].size},
         "lexicons": lexicons,
@@ -67,8 +100,6 @@ def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
         "messages": [] if episodes else last_messages(record),
         "conversation": excerpts(record),
         "signed": signed(record),
-        "settings": settings(withheld(manifest.experiment)),
-        "changed": changed_settings(withheld(manifest.experiment)),
         "recoveries": events(record, "recovery"),
         "interventions": events(record, "intervention"),
         "watchings": events(record, "watching"),
@@ -116,6 +147,12 @@ def environment(*others: str) -> Environment:
         polyline=scales.polyline,
     )
     shared.filters.update(
-        clip=text.clip, number=text.number, count=text.count, way=text.way, words=text.words, opening=text.opening
+        clip=text.clip,
+        number=text.number,
+        count=text.count,
+        way=text.way,
+        words=text.words,
+        opening=text.opening,
+        track=text.track,
     )
     return shared

@@ -41,6 +41,11 @@ def words(name: object) -> str:
     return str(name).replace("_", " ")
 
 
+def track(name: str | None) -> str:
+    """What the evidence calls `ungrounded` is, in this field's words, from scratch."""
+    return "from scratch" if name == "ungrounded" else name or ""
+
+
 def opening(phrase: str) -> str:
     """With a capital, and the rest left as it is."""
     return phrase[:1].upper() + phrase[1:]

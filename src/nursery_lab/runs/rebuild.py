@@ -1,10 +1,12 @@
 """Sets a stored run up again, from its folder alone."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from nursery_lab.carriers.tokens import Tokens
 from nursery_lab.core import frames, kinds, live
+from nursery_lab.core.arrays import Array
 from nursery_lab.core.errors import BadInput
 from nursery_lab.core.options import File
 from nursery_lab.engine import phases
@@ -12,6 +14,7 @@ from nursery_lab.records.entries import Carried, ledger_of
 from nursery_lab.records.probes import SEEN
 from nursery_lab.records.record import Record
 from nursery_lab.records.rerecorder import Moment, check_states, moments
+from nursery_lab.report.pictures import is_image
 from nursery_lab.runs.build import build_stored
 from nursery_lab.runs.experiment import Experiment
 from nursery_lab.runs.seats import Seats, start_learners
@@ -29,6 +32,17 @@ def foreign_code(record: Record) -> list[str]:
         named.append(("learners", value.get("kind") if isinstance(value, dict) else value if key == "kind" else None))
     own = {str(kind) for group, kind in named if kind is not None and str(kind) not in kinds.built_in(group)}
     return sorted(kind for kind in own if not live.is_live(kind))  # those are never taken from a folder
+
+
+def object_images(record: Record) -> Array | None:
+    """(objects, height, width, channels), if the world showed images and can be rebuilt with no code of the folder."""
+    catalogue, settings = record.catalogue, record.manifest.experiment
+    if catalogue is None or catalogue.lens is None or foreign_code(record) or settings.get("metrics"):
+        return None
+    with suppress(BadInput):
+        if (views := stored_experiment(record).world.tested.key().get("views")) is not None and is_image(views[0, 0]):
+            return views[:, 0]
+    return None
 
 
 def stored_file(record: Record, key: str) -> bytes:

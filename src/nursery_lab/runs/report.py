@@ -10,6 +10,7 @@ from nursery_lab.analysis.judging import Finding
 from nursery_lab.core.errors import BadInput
 from nursery_lab.report.page import render
 from nursery_lab.runs.analyse import examine, naming_slips
+from nursery_lab.runs.rebuild import object_images
 from nursery_lab.runs.stored import Run
 
 REPORT = "report.html"
@@ -25,7 +26,7 @@ def report(folder: Path, page: Path | None = None, replays: Finding | None = Non
         if replays:
             findings = analysis.result.findings | {"replays": replays}
             analysis = dataclasses.replace(analysis, result=msgspec.structs.replace(analysis.result, findings=findings))
-        text = render(record, analysis)
+        text = render(record, analysis, object_images(record) if analysis.verification.ok else None)
     _replace(page or folder / REPORT, text)
     return Run(folder, analysis.result)
 

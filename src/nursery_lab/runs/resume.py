@@ -15,7 +15,7 @@ from nursery_lab.evidence.follower import Mismatch
 from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.evidence.lock import FolderInUse, NoLocks, locked
 from nursery_lab.evidence.notes import Signer
-from nursery_lab.records.entries import WORLD_LOG, Alert, Place, ledger_of
+from nursery_lab.records.entries import WORLD_LOG, Alert, Body, Place, ledger_of
 from nursery_lab.records.record import Record, open_record
 from nursery_lab.records.recorder import Recorder
 from nursery_lab.records.rerecorder import Moment, Rerecorder
@@ -80,10 +80,13 @@ def _starts(record: Record) -> list[Moment]:
     A snapshot with some recorded rounds after it is tested by them. If it leaves something out, the seeds will do.
     The very last one is all that is left to a learner that never repeats itself, or on another processor.
     """
-    size = record.size(WORLD_LOG)
-    last_round = (record.body(WORLD_LOG, size - 1).round or 0) if size else 0
+    last_round = _last_round(record)
     found = [latest_moment(record, at_most) for at_most in (max(last_round - _TESTING_ROUNDS, 0), 0, None)]
     return list({moment.entry.body.seq: moment for moment in found}.values())
+
+
+def _last_round(record: Record) -> int:
+    return (record.body(WORLD_LOG, size - 1).round or 0) if (size := record.size(WORLD_LOG)) else 0
 
 
 def _play_from(
@@ -100,10 +103,12 @@ def _play_from(
         recovery: dict[str, Any] = {"round": moment.round, "reason": _why(record), "software": software()}
         asked, sitter = asked.signed(record.manifest.operator), _sitter_at(moment, record, experiment)
 
+        played = max(moment.round, _last_round(record), _last_event(record).round or 0)
+
         def go_on() -> Recorder:
             """The unsigned tail has now been made again, so it can be signed."""
             reading.close()  # an open reader would keep the write-ahead log growing
-            enter(live, asked, moment.round)
+            enter(live, asked, played)
             live.event("recovery", recovery)
             live.checkpoint()
             return live
@@ -128,7 +133,10 @@ def _sitter_at(moment: Moment, record: Record, experiment: Experiment) -> BabySi
     return sitter
 
 
-def _why(record: Record) -> str:
+def _last_event(record: Record) -> Body:
     latest_first = (record.body(RUN_LOG, seq) for seq in reversed(range(record.size(RUN_LOG))))
-    last = next(body for body in latest_first if body.kind not in ("heads", "watching", "intervention"))
-    return str(last.reason) if last.kind == "paused" else "it had stopped without warning"
+    return next(body for body in latest_first if body.kind not in ("heads", "watching", "intervention"))
+
+
+def _why(record: Record) -> str:
+    return str(last.reason) if (last := _last_event(record)).kind == "paused" else "it had stopped without warning"

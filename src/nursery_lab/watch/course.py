@@ -1,5 +1,10 @@
 """What is remembered of a run between two looks at it, so that each look reads only what is new."""
 
+from typing import Any
+
+import msgspec
+
+from nursery_lab.analysis.result import Analysis
 from nursery_lab.core.errors import BadInput
 from nursery_lab.evidence.layout import RUN_LOG
 from nursery_lab.records.entries import WORLD_LOG, Body, chair_of
@@ -29,6 +34,7 @@ class Course:
         self.curve = Curve(self.rounds, self.manifest.experiment["schedule"]["batch"])
         self.events: list[Body] = []
         self.seal: Body | None = None
+        self.concluded: tuple[Analysis, dict[str, Any]] | None = None
         self.begun = self.whole = 0
         self._histories = {seat: History(seat) for seat in self.manifest.seats}
         self._experiment: Experiment | None = None
@@ -38,6 +44,8 @@ class Course:
     def catch_up(self, record: Record) -> None:
         for entry in record.entries(RUN_LOG, self._read):
             body, self._read = entry.body, entry.body.seq + 1
+            if body.action == "resume" and self.events:  # an earlier release gave it the round of its snapshot
+                body = msgspec.structs.replace(body, round=max(one.round or 0 for one in (body, *self.events)))
             if body.kind in _EVENTS:
                 self.events.append(body)
             if body.kind == "seal":

@@ -1,8 +1,6 @@
 """How one episode's row of an array is shown: as marks, a sign, text, features, a picture or plain numbers."""
 
-import io
 import re
-from base64 import b64encode
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -20,6 +18,7 @@ from nursery_lab.core.signs.medium import Medium
 from nursery_lab.core.signs.pictures import picture
 from nursery_lab.records.entries import ChannelFacts
 from nursery_lab.records.record import Record
+from nursery_lab.report.pictures import as_png, is_image
 
 MOST_THINGS = 12
 _MOST_NUMBERS = 32
@@ -89,9 +88,9 @@ class Legend:
         if self._are_features(row):
             rows = np.atleast_2d(row) > 0
             return Exhibit("features", rows[:MOST_THINGS].tolist(), max(len(rows) - MOST_THINGS, 0))
-        if row.ndim in (3, 4) and row.shape[-1] in (1, 3, 4) and row.size and 0 <= row.min() <= row.max() <= 1:
+        if row.ndim in (3, 4) and row.size and is_image(row.reshape(-1, *row.shape[-2:])):
             images = row.reshape(-1, *row.shape[-3:])
-            return Exhibit("images", list(map(_png, images[:MOST_THINGS])), max(len(images) - MOST_THINGS, 0))
+            return Exhibit("images", list(map(as_png, images[:MOST_THINGS])), max(len(images) - MOST_THINGS, 0))
         first = row.ravel()[:_MOST_NUMBERS].tolist()
         written = (f"{n:.3g}" if isinstance(n, float) else str(n).lower() for n in first)
         return Exhibit("numbers", " ".join(written), row.size - len(first))
@@ -115,12 +114,3 @@ class Legend:
         width = len(self.catalogue.features) if self.catalogue else 0
         fits = 0 < width <= _MOST_FEATURES and row.ndim in (1, 2) and row.shape[-1] == width
         return fits and bool(((row == 0) | (row == 1)).all())
-
-
-def _png(image: Array) -> str:
-    from matplotlib.image import imsave  # slow to import, and seldom needed
-
-    file = io.BytesIO()
-    colours = np.broadcast_to(image[..., :3], (*image.shape[:2], 3)).astype(np.float32)
-    imsave(file, colours, format="png", metadata={"Software": ""})
-    return b64encode(file.getvalue()).decode()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from nursery_lab.analysis.audit import senses, usage
 from nursery_lab.core.lexicon import Claim, Term, Use
 from nursery_lab.core.objects import Catalogue
-from nursery_lab.report.lexicons import Reading, base_of, read_claim
+from nursery_lab.report.lexicons import Reading, base_of, count_terms, read_claim
 from nursery_lab.watch.exhibits import Exhibit, Legend
 
 _MOST_TERMS = 256  # of one seat; the most used are read
@@ -64,7 +64,7 @@ def by_meaning(held: Mapping[str, Sequence[Claim]], use: Use, legend: Legend, ca
     labels = [(attribute.name, value) for attribute in catalogue.objects.attributes for value in attribute.values]
     shown = labels if len(labels) <= _MOST_MEANINGS else [label for label in labels if label in found][:_MOST_MEANINGS]
     meanings = [_meaning(*label, found[label], legend) for label in shown]
-    return Lexicons({seat: len(claims) for seat, claims in own.items()}, meanings, [], len(labels) - len(shown))
+    return Lexicons(count_terms(held, use), meanings, [], len(labels) - len(shown))
 
 
 def by_term(held: Mapping[str, Sequence[Claim]], use: Use, legend: Legend) -> Lexicons:
@@ -78,7 +78,7 @@ def by_term(held: Mapping[str, Sequence[Claim]], use: Use, legend: Legend) -> Le
         Entry(legend.term(term), {s: read_claim(claim, bases[s], legend.catalogue) for s, claim in rows[term].items()})
         for term in terms
     ]
-    return Lexicons({seat: len(claims) for seat, claims in own.items()}, [], entries, len(rows) - len(terms))
+    return Lexicons(count_terms(held, use), [], entries, len(rows) - len(terms))
 
 
 def _most_used(held: Mapping[str, Sequence[Claim]], use: Use) -> dict[str, list[Claim]]:

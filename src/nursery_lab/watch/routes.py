@@ -9,17 +9,20 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from nursery_lab.core.causes import describe
 from nursery_lab.core.errors import BadInput
 from nursery_lab.runs.agents import Booth
 from nursery_lab.watch import views
-from nursery_lab.watch.listener import ask, listener_in
+from nursery_lab.watch.listener import Learner, ask, learners, speak
 from nursery_lab.watch.shelf import Shelf
 
 T = TypeVar("T")
+
+# The report's own policy, in its head, then admits only the style that it has the hash of.
+_OF_A_REPORT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
 
 
 class _Listing(msgspec.Struct):
@@ -39,23 +42,57 @@ class _Question(msgspec.Struct):
     scene: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
 
 
+class _Object(msgspec.Struct):
+    run: str
+    object: Annotated[int, msgspec.Meta(ge=0)]
+
+
+class _Study(msgspec.Struct):
+    study: str
+
+
+class _Runs(msgspec.Struct):
+    compare: str
+
+
 def routes(shelf: Shelf, booth: Booth) -> Starlette:
     def act(asked: _Act) -> dict[str, str]:
         done = shelf.find(asked.run).ask(asked.action, asked.words)
         later = "" if done.signed else " It will be signed when the run is resumed or stopped."
         return {"said": f"Recorded a {done.action} by {done.who}.{later}"}
 
-    def listen(asked: _Question) -> dict[str, str]:
-        run = shelf.find(asked.run)
+    def restored(key: str, listener: str | None) -> list[Learner]:
+        run = shelf.find(key)
         with run.opened() as (record, course):
-            listener = listener_in(run.folder, record, course, asked.seat)
-        return {"answer": views.answer(ask(booth, listener, asked.message, asked.scene))}
+            return learners(run.folder, record, course, run.answer(record, course), listener)
+
+    def listen(asked: _Question) -> dict[str, str]:
+        (listener,) = restored(asked.run, asked.seat)
+        answer = ask(booth, listener, asked.message, asked.scene)
+        return {"answer": views.drawn("answer", answer=answer, gallery=listener.gallery)}
+
+    def name(asked: _Object) -> dict[str, str]:
+        if not (speakers := restored(asked.run, None)):
+            raise BadInput("No speaker of this run can be brought back.")
+        spoken = [speak(booth, speaker, asked.object) for speaker in speakers]
+        return {"answer": views.drawn("speech", spoken=spoken, object=asked.object, gallery=speakers[0].gallery)}
+
+    async def report(request: Request) -> Response:
+        try:
+            page = await _apart(lambda key: shelf.find(key).report(), request.query_params.get("run", ""))
+        except BadInput as error:
+            return PlainTextResponse(str(error).encode(errors="replace"), 404)
+        return HTMLResponse(page.encode(errors="replace"), headers={"Content-Security-Policy": _OF_A_REPORT})
 
     return Starlette(
         routes=[
             Route("/", lambda _: HTMLResponse(views.page())),
             Route("/runs", _answering(_Listing, lambda asked: views.listing(shelf, check=asked.check))),
             Route("/run", _answering(views.Wanted, lambda wanted: views.run(shelf, wanted))),
+            Route("/study", _answering(_Study, lambda asked: views.study(shelf, asked.study))),
+            Route("/compare", _answering(_Runs, lambda asked: views.comparison(shelf, asked.compare.split(",")))),
+            Route("/report", report),
+            Route("/speak", _answering(_Object, name), methods=["POST"]),
             Route("/act", _answering(_Act, act), methods=["POST"]),
             Route("/listen", _answering(_Question, listen), methods=["POST"]),
         ]

@@ -23,7 +23,8 @@ class Shelf:
     """A run is known by its folder's inode, so the page stays with it when its study moves it."""
 
     def __init__(self, root: Path, onlooker: Onlooker) -> None:
-        require_folder(root, "a run's folder, a study's, or one that holds runs")
+        if root.exists():  # one that is not there yet is waited for
+            require_folder(root, "a run's folder, a study's, or one that holds runs")
         self.root = root
         self._onlooker = onlooker
         self._known: dict[str, Watched] = {}

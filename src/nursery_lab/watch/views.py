@@ -19,16 +19,19 @@ from nursery_lab.core.lexicon import Use
 from nursery_lab.records.entries import chair_of
 from nursery_lab.records.interactions import Interactions
 from nursery_lab.records.record import Record
+from nursery_lab.report.conversation import excerpts
 from nursery_lab.report.page import environment
+from nursery_lab.watch import gatherings
 from nursery_lab.watch.course import Course
 from nursery_lab.watch.curve import casting
 from nursery_lab.watch.episodes import Episode
-from nursery_lab.watch.listener import Answer, offer
+from nursery_lab.watch.listener import offer
 from nursery_lab.watch.meanings import by_meaning, by_term
 from nursery_lab.watch.shelf import Shelf, check_some
 from nursery_lab.watch.watched import Faulty, Watched
 
 _PACKAGE = "nursery_lab.watch"
+_PACKAGES = ("nursery_lab.studies.report", _PACKAGE)
 _MOST_LISTED = 500
 
 _Count = Annotated[int, msgspec.Meta(ge=1, lt=2**53)]
@@ -50,8 +53,8 @@ class Wanted(msgspec.Struct, frozen=True):
 
 def warm() -> None:
     """So that the first look at a live run does not compile templates beside it."""
-    for name in environment(_PACKAGE).list_templates(filter_func=lambda name: name.startswith("watch_")):
-        environment(_PACKAGE).get_template(name)
+    for name in environment(*_PACKAGES).list_templates(filter_func=lambda name: name.startswith("watch_")):
+        environment(*_PACKAGES).get_template(name)
 
 
 def page() -> str:
@@ -101,7 +104,8 @@ def run(shelf: Shelf, wanted: Wanted) -> dict[str, Any]:
                 "episode": _part(
                     course, "episode", (wanted, played, course.whole), lambda: _episode(record, course, wanted, played)
                 ),
-                "listener": _part(course, "listener", state, lambda: {"offer": offer(record, course)}),
+                "conversation": _conversation(record, course),
+                **_results(watched, record, course),
             }
             slider = {"round": played, "begun": course.begun, "end": end, "training": course.rounds}
             return {"state": state, "parts": parts, "slider": slider}
@@ -110,8 +114,41 @@ def run(shelf: Shelf, wanted: Wanted) -> dict[str, Any]:
         return {"state": "faulty", "parts": {"head": fault}}
 
 
-def answer(given: Answer) -> str:
-    return _template("answer").render(answer=given)
+def study(shelf: Shelf, key: str) -> dict[str, Any]:
+    watched = shelf.find(key)
+    if (standing := watched.glance()).subject != "study":
+        raise BadInput("This is not a study.")
+    return {"parts": {"many": drawn("study", **gatherings.study(watched.folder, standing.stamp))}}
+
+
+def comparison(shelf: Shelf, keys: list[str]) -> dict[str, Any]:
+    return {"parts": {"many": drawn("comparison", **gatherings.comparison(shelf, keys))}}
+
+
+def drawn(part: str, **values: Any) -> str:
+    return _template(part).render(values)
+
+
+def _results(watched: Watched, record: Record, course: Course) -> dict[str, str]:
+    if watched.standing.state != "sealed":
+        waiting = drawn("sentence", sentence="A listener can be asked once the run is sealed.")
+        return {"result": "", "language": "", "listener": waiting}
+
+    def shown() -> dict[str, Any]:
+        return watched.answer(record, course)
+
+    return {
+        "result": _part(course, "result", None, shown),
+        "language": _part(course, "language", None, shown),
+        "listener": _part(course, "listener", None, lambda: shown() | {"offer": offer(record, course, shown())}),
+    }
+
+
+def _conversation(record: Record, course: Course) -> str:
+    def values() -> dict[str, Any]:
+        return {"seats": course.manifest.model_seats, "conversation": excerpts(record)}
+
+    return _part(course, "conversation", bool(course.manifest.model_seats) and course.whole, values)
 
 
 def _row(shelf: Shelf, watched: Watched) -> str:
@@ -123,24 +160,24 @@ def _row(shelf: Shelf, watched: Watched) -> str:
         return kept[1]
     try:
         with watched.opened() as (record, course):
-            drawn = _template("row").render(row, course=course, plot=course.curve.plot(record, course.whole))
+            markup = _template("row").render(row, course=course, plot=course.curve.plot(record, course.whole))
     except Exception:  # its own page says what is wrong
         return _template("row").render(row)
-    _ROWS[watched] = (row["name"], watched.standing), drawn
-    return drawn
+    _ROWS[watched] = (row["name"], watched.standing), markup
+    return markup
 
 
 def _part(course: Course, name: str, edition: object, values: Callable[[], dict[str, Any]]) -> str:
     """Drawn again only for a new `edition`. A part that cannot be drawn is a sentence, and the others stand."""
-    drawn = _DRAWN.setdefault(course, {})
-    if name not in drawn or drawn[name][0] != edition:
+    kept = _DRAWN.setdefault(course, {})
+    if name not in kept or kept[name][0] != edition:
         try:
-            drawn[name] = edition, _template(name).render(values())
+            kept[name] = edition, _template(name).render(values())
         except BadInput as error:
-            drawn[name] = edition, _template("sentence").render(sentence=str(error))
+            kept[name] = edition, _template("sentence").render(sentence=str(error))
         except Exception as error:  # a user's world may raise anything, and a live folder may hold anything
             return _template("sentence").render(sentence=f"This cannot be shown: {describe(error)}.")
-    return drawn[name][1]
+    return kept[name][1]
 
 
 def _curve(record: Record, course: Course, played: int) -> tuple[int, str]:
@@ -202,7 +239,7 @@ def _episode(record: Record, course: Course, wanted: Wanted, played: int) -> dic
 
 @cache
 def _template(name: str) -> Template:
-    return environment(_PACKAGE).get_template(f"watch_{name}.html")
+    return environment(*_PACKAGES).get_template(f"watch_{name}.html")
 
 
 @cache

@@ -5,11 +5,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from nursery_lab.analysis.result import Analysis
 from nursery_lab.core.errors import BadInput
 from nursery_lab.records.record import Record, open_record
+from nursery_lab.report import page
+from nursery_lab.runs.analyse import analysed
 from nursery_lab.runs.control.asker import WAIT_SECONDS, NotYours, Recorded, Sealed, submit
 from nursery_lab.runs.control.request import Action, Request, request
+from nursery_lab.runs.rebuild import object_images
 from nursery_lab.watch.course import Course
 from nursery_lab.watch.standing import Standing, checked, glance
 
@@ -84,6 +89,24 @@ class Watched:
                     self._admitted = None
                     raise BadInput("This run is shown once the reading is on its record.")
                 yield record, self._caught_up(record, standing)
+
+    def answer(self, record: Record, course: Course) -> dict[str, Any]:
+        """What a sealed run found, as its report has it. It is worked out once."""
+        return self._concluded(record, course)[1]
+
+    def report(self) -> str:
+        """Made from the evidence: the page in the folder is not signed."""
+        with self.opened() as (record, course):
+            analysis, shown = self._concluded(record, course)
+            return page.render(record, analysis, shown["gallery"].views)
+
+    def _concluded(self, record: Record, course: Course) -> tuple[Analysis, dict[str, Any]]:
+        if self.standing.state != "sealed" or self.standing.verification is None:
+            raise BadInput("A run has a result once it is sealed.")
+        if course.concluded is None:
+            analysis = analysed(self.folder, record, self.standing.verification)
+            course.concluded = analysis, page.answer(record, analysis, object_images(record)) | {"linked": False}
+        return course.concluded
 
     def ask(self, action: Action, words: str) -> Recorded:
         """`words` are the reason for a pause or a stop, or the text of a note."""

@@ -18,6 +18,7 @@ from nursery_lab.runs.control.request import request
 from nursery_lab.runs.experiment import Experiment
 from nursery_lab.runs.home import operator_signer
 from nursery_lab.runs.play import play
+from nursery_lab.runs.rebuild import object_images
 from nursery_lab.runs.report import REPORT
 from nursery_lab.runs.resume import play_on
 from nursery_lab.runs.seats import choose_isolation, seat_maker
@@ -85,7 +86,7 @@ def _conclude(job: Job, folder: Path) -> Answer:
     with examine(folder) as (record, analysis), naming_slips(folder, record):
         if not (analysis.verification.ok and analysis.verification.sealed):
             return Failed(str(analysis.result.reason))
-        page = render(record, analysis)
+        page = render(record, analysis, object_images(record))
     (folder / REPORT).unlink(missing_ok=True)
     (folder / REPORT).write_text(page, encoding="utf-8", errors="replace")
     return Finished(outcome_of(job.slot, analysis))

@@ -1,10 +1,12 @@
 """How estimates are written, the same in the terminal, the page and LaTeX."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 from nursery_lab.analysis.verdict import Verdict
 from nursery_lab.records.study_entries import MOST_RUNS
 from nursery_lab.report.text import number, printable, words
+from nursery_lab.studies.experiments import QUALIFYING
 from nursery_lab.studies.outcomes import CheckRow
 from nursery_lab.studies.statistics.claims import Claim
 from nursery_lab.studies.statistics.conditions import Mean
@@ -58,6 +60,13 @@ def seed_counts(needed: SeedsNeeded | None) -> str:
 
 def standing(claim: Claim) -> str:
     return claim.status + (" (missing results)" if claim.fragile else "")
+
+
+def untested(lacking: Sequence[str]) -> str:
+    return (
+        f"The lab itself was not tested first: {', '.join(lacking)} had not passed on this version. To test it, run "
+        f"`nursery programme {' '.join(QUALIFYING)}`, which takes some minutes, and then play the study again."
+    )
 
 
 def case(row: CheckRow) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from nursery_lab.report.text import clip, words
+from nursery_lab.report.text import clip, track, words
 from nursery_lab.studies.outcomes import StudyOutcome
 from nursery_lab.studies.report import cells
 from nursery_lab.studies.report.cells import NOTHING, amount, percent, span, verdicts_seen
@@ -55,7 +55,9 @@ def _conditions(outcome: StudyOutcome, summary: Summary) -> str:
             one = summary.conditions[name]
             mean = one.measures.get(measure)
             estimate = [amount(mean.mean), span(mean.low, mean.high)] if mean else [NOTHING, NOTHING]
-            rows.append([measure, name, one.track or NOTHING, f"{mean.seeds if mean else 0}/{one.planned}", *estimate])
+            rows.append(
+                [measure, name, track(one.track) or NOTHING, f"{mean.seeds if mean else 0}/{one.planned}", *estimate]
+            )
     head = ["Measure", "Condition", "Track", "Seeds", "Mean", f"{percent(1 - outcome.alpha)} interval"]
     return _tabular("lllrrr", head, rows)
 
@@ -86,7 +88,7 @@ def _replications(summary: Summary) -> str:
 
 def _verdicts(summary: Summary) -> str:
     rows = [
-        [name, one.track or NOTHING, words(verdict), f"{one.verdicts[verdict]}/{one.planned}"]
+        [name, track(one.track) or NOTHING, words(verdict), f"{one.verdicts[verdict]}/{one.planned}"]
         for name, one in summary.conditions.items()
         for verdict in verdicts_seen(summary)
         if verdict in one.verdicts

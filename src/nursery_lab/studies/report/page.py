@@ -30,6 +30,7 @@ def render(outcome: StudyOutcome, summary: Summary, drawings: Sequence[Drawing],
         cells=cells,
         inline=inline,
         link=_link,
+        linked=True,
         setting=_setting,
     )
 

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from nursery_lab.records.study_entries import MOST_NAME
 from nursery_lab.report.columns import aligned
-from nursery_lab.report.text import clip
+from nursery_lab.report.text import clip, track
 from nursery_lab.studies.outcomes import StudyOutcome
 from nursery_lab.studies.report import cells
 from nursery_lab.studies.report.cells import NOTHING, amount, case, p_value, percent, plain, repeated, span, standing
@@ -41,7 +41,9 @@ def _conditions(outcome: StudyOutcome, summary: Summary) -> Iterator[str]:
     for name, one in list(summary.conditions.items())[:_MOST]:
         mean = one.measures.get(outcome.primary_of(name))
         estimate = [amount(mean.mean), span(mean.low, mean.high)] if mean else [NOTHING, NOTHING]
-        rows.append([name, one.track or NOTHING, f"{one.counted} of {one.planned}", *estimate, amount(one.chance)])
+        rows.append(
+            [name, track(one.track) or NOTHING, f"{one.counted} of {one.planned}", *estimate, amount(one.chance)]
+        )
     rows += [[name, NOTHING, "not run", NOTHING, NOTHING, NOTHING] for name in list(outcome.not_run)[:_MOST]]
     yield from _aligned(rows)
     yield from _more(list(summary.conditions), _MOST, "conditions")
@@ -91,7 +93,7 @@ def _left_out(summary: Summary) -> Iterator[str]:
 
 def _notices(outcome: StudyOutcome) -> Iterator[str]:
     if outcome.unqualified:
-        yield plain(f"Unqualified: {', '.join(outcome.unqualified)} had not passed on this version.")
+        yield plain(cells.untested(outcome.unqualified))
     for label, sentences, what in (("", outcome.amendments, "amendments"), ("Warning: ", outcome.warnings, "warnings")):
         yield from (label + plain(sentence) for sentence in sentences[:_MOST_FAULTS])
         yield from _more(sentences, _MOST_FAULTS, what)

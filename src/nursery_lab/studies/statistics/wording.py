@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from nursery_lab.report.text import track
 from nursery_lab.studies.rules import Rule
 from nursery_lab.studies.statistics.comparisons import Comparison, Test, is_paired
 from nursery_lab.studies.statistics.samples import Samples
@@ -54,4 +55,4 @@ def tracks(samples: Samples, condition: str, against: float | str) -> Iterator[s
     own, other = (samples[name].track if name in samples else None for name in (condition, str(against)))
     if own and other and own != other:
         kind = "A comparison with a control" if "control" in (own, other) else "A comparison across tracks"
-        yield f"{kind}: {own} against {other}."
+        yield f"{kind}: {track(own)} against {track(other)}."

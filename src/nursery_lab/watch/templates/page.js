@@ -1,5 +1,5 @@
 "use strict";
-// The server draws and escapes every part. This keeps the settings in the address, asks for parts, and places them.
+// The server draws and escapes every part. This keeps the settings, asks for parts, and places them.
 const $ = (id) => document.getElementById(id);
 const TOKEN = new URLSearchParams(location.search).get("token");
 const SETTINGS = ["round", "use", "order", "view", "lane", "episode"];
@@ -11,9 +11,13 @@ const ACTS = {
 };
 
 const placed = new Map();
-let timer, asking = false, again = false, opened, checking = false, begun = 0, scene = 0, question, acting;
+const ticked = new Set();
+let timer, asking = false, again = false, opened, checking = false, begun = 0, scene = 0, question, acting, noting;
 
-const settings = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+// The address only follows the settings: a browser drops changes to it that come as fast as a slider's.
+const inAddress = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+let settings = inAddress();
+const subject = () => settings.run ?? settings.study ?? settings.compare;
 
 async function ask(path, query, body) {
   const address = `${path}?${new URLSearchParams({ ...query, token: TOKEN })}`;
@@ -40,8 +44,10 @@ function place(id, html) {
 }
 
 function set(changes) {
-  const kept = Object.entries({ ...settings(), ...changes }).filter(([, value]) => value !== "");
-  history.replaceState(null, "", `#${new URLSearchParams(kept)}`);
+  settings = Object.fromEntries(Object.entries({ ...settings, ...changes }).filter(([, value]) => value !== ""));
+  clearTimeout(noting);
+  noting = setTimeout(() => history.replaceState(null, "", `#${new URLSearchParams(settings)}`), 200);
+  document.querySelector(".detail").setAttribute("aria-busy", true);
   refresh();
 }
 
@@ -55,27 +61,46 @@ function showClock({ round, end, training, ...slider }, following) {
   }
   const [all, tests] = [training.toLocaleString("en"), (begun - training).toLocaleString("en")];
   say("of", round > training ? `test round ${round - training} of ${tests}` : `of ${all} in training`);
+  say("as-of", `after round ${Math.min(round, training).toLocaleString("en")}`);
   $("follow").setAttribute("aria-pressed", following);
 }
 
 async function showRun(wanted) {
   const found = await ask("/run", wanted);
-  if (settings().run !== wanted.run) return 0;
+  if (settings.run !== wanted.run) return 0;
   say("problem", found.problem);
   $("waiting").hidden = true;
   if (found.problem) return EVERY_MS;
   for (const [id, html] of Object.entries(found.parts)) place(id, html);
   $("run").hidden = false;
   $("sound").hidden = !found.slider;
+  $("speaking").hidden = found.state !== "sealed";
+  $("report")?.setAttribute("href", `/report?${new URLSearchParams({ run: wanted.run, token: TOKEN })}`);
+  if (!again) document.querySelector(".detail").removeAttribute("aria-busy");
   if (found.slider) showClock(found.slider, !wanted.round);
   const title = `${$("head").querySelector("h1").textContent} · Nursery Lab`;
   if (document.title !== title) document.title = title;
   return EVERY_MS;
 }
 
+async function showMany(wanted) {
+  const found = await ask(wanted.study ? "/study" : "/compare", wanted);
+  if (settings !== wanted) return 0;
+  say("problem", found.problem);
+  $("waiting").hidden = true;
+  if (found.parts) place("many", found.parts.many);
+  $("many").hidden = !placed.get("many");
+  return EVERY_MS;
+}
+
+function showTicks() {
+  for (const box of $("runs").querySelectorAll("input")) box.checked = ticked.has(box.value);
+  if ($("compare")) $("compare").disabled = $("runs").querySelectorAll("input:checked").length < 2;
+}
+
 async function showRuns() {
   const found = await ask("/runs", { check: checking });
-  if (settings().run) return 0;
+  if (subject()) return 0;
   say("problem", found.problem);
   if (found.problem) return EVERY_MS;
   if (found.only) {
@@ -83,6 +108,7 @@ async function showRuns() {
     return 0;
   }
   place("runs", found.parts.runs);
+  showTicks();
   $("runs").hidden = false;
   document.title = "Nursery Lab";
   checking = true;
@@ -92,10 +118,10 @@ async function showRuns() {
 function open(run) {
   opened = run;
   checking = false;
-  $("runs").hidden = $("run").hidden = true;
+  $("runs").hidden = $("run").hidden = $("many").hidden = true;
   $("waiting").hidden = !run;
   $("dialog").close();
-  for (const id of ["listener", "answer"]) place(id, "");
+  for (const id of ["listener", "answer", "many"]) place(id, "");
   say("said");
   say("problem");
   scrollTo(0, 0);
@@ -104,11 +130,11 @@ function open(run) {
 // One request at a time, and none while the tab is out of sight.
 async function refresh() {
   clearTimeout(timer);
-  if (settings().run !== opened) open(settings().run);
+  if (subject() !== opened) open(subject());
   if (asking) return void (again = true);
   asking = true;
   again = false;
-  const wait = await (opened ? showRun(settings()) : showRuns());
+  const wait = await (settings.run ? showRun(settings) : opened ? showMany(settings) : showRuns());
   asking = false;
   if (again || !document.hidden) timer = setTimeout(refresh, again ? 0 : wait);
 }
@@ -123,6 +149,34 @@ async function listen() {
   if (asked.run !== opened) return;
   place("answer", found.answer ?? '<p id="refusal" class="notice"></p>');
   if (found.problem) say("refusal", found.problem);
+}
+
+// An answer is about the message that was sent, so it goes when that changes.
+function write(message) {
+  if ($("ask").elements.message.value !== message) $("ask").elements.message.value = message;
+  question = undefined;
+  $("answer").removeAttribute("aria-busy");
+  place("answer", "");
+}
+
+function choose(entry) {
+  const on = entry?.getAttribute("aria-pressed") === "false";
+  const entries = [...$("listener").querySelectorAll("[data-form]")];
+  for (const one of entries) {
+    if (!entry || one.dataset.slot === entry.dataset.slot) one.setAttribute("aria-pressed", on && one === entry);
+  }
+  const chosen = entries.filter((one) => one.getAttribute("aria-pressed") === "true");
+  return chosen.sort((a, b) => a.dataset.rank - b.dataset.rank).map((one) => one.dataset.form).join(", ");
+}
+
+async function speak(object) {
+  const asked = { run: opened, object: Number(object) };
+  $("speech").innerHTML = object ? '<p class="empty">Asking…</p>' : "";
+  if (!object) return;
+  const found = await ask("/speak", {}, asked);
+  if (asked.run !== opened || $("object").value !== object) return;
+  if (found.problem) $("speech").textContent = found.problem;
+  else $("speech").innerHTML = found.answer;
 }
 
 function propose(action) {
@@ -150,7 +204,13 @@ async function act() {
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (!button) return;
+  if (!$("dialog").open) say("said");
   if (button.dataset.act) propose(button.dataset.act);
+  if (button.dataset.form) write(choose(button));
+  if ("say" in button.dataset) write(choose() + button.dataset.say);
+  if (button.id === "compare") {
+    location.hash = `compare=${[...$("runs").querySelectorAll("input:checked")].map((box) => box.value)}`;
+  }
   if (button.id === "act-cancel") $("dialog").close();
   if (button.id === "another") listen(++scene);
   const changes = SETTINGS.filter((name) => name in button.dataset).map((name) => [name, button.dataset[name]]);
@@ -160,8 +220,16 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("submit", (event) => {
   event.preventDefault();
   if (event.target.id === "act") return act();
-  question = { ...Object.fromEntries(new FormData(event.target)), run: opened };
+  question = { ...Object.fromEntries(new FormData(event.target, event.submitter)), run: opened };
   listen();
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target.name === "message") write(choose() + target.value);
+  if (target.id === "object") speak(target.value);
+  if (target.type !== "checkbox") return;
+  ticked[target.checked ? "add" : "delete"](target.value);
+  showTicks();
 });
 
 function goTo(round) {
@@ -172,6 +240,10 @@ function goTo(round) {
 
 $("slider").addEventListener("input", ({ target }) => goTo(target.valueAsNumber));
 $("round").addEventListener("change", ({ target }) => goTo(target.valueAsNumber));
-addEventListener("hashchange", refresh);
+addEventListener("hashchange", () => {
+  clearTimeout(noting);
+  settings = inAddress();
+  refresh();
+});
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 refresh();

@@ -39,6 +39,7 @@ from nursery_lab.toolkit import (
 
 _MOST_OBJECTS = 8
 _MOST_KEYED = 48
+_SPARE_BITS = 4
 _OF_A_HABIT = ("first", "settled", "uses")
 _GROUPING = (
     "That the learners group forms as this page does.",
@@ -127,7 +128,8 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
         isinstance(medium, Stave),
     )
     summary = _summary(detail, codes, medium, catalogue, record.manifest.channels["talk"].capacity_bits)
-    caveats = [_GROUPING, _ORDER] if detail.font else [_ROOMY, _GROUPING, _ORDER]
+    roomy = record.manifest.channels["talk"].capacity_bits >= np.log2(len(objects)) + _SPARE_BITS
+    caveats = [*[_ROOMY] * bool(roomy and not detail.font), _GROUPING, *[_ORDER] * (len(codes) > 1)]
     return Reading(summary, caveats=caveats if signs else [], detail=detail)
 
 

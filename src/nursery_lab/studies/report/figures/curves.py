@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
+from nursery_lab.report import text
 from nursery_lab.studies.report.cells import percent
 from nursery_lab.studies.report.figures import canvas
 from nursery_lab.studies.report.figures.labels import condition_labels, fitted
@@ -31,7 +32,7 @@ def _together(bands: dict[str, Band], samples: Samples, level: float) -> Figure:
     figure = Figure(figsize=(canvas.COLUMN, 2.2 + lines * canvas.LINE * 0.95))
     axes = canvas.axes_at(figure, left=_LEFT, top=0.06, width=canvas.COLUMN - _LEFT - 0.12, height=1.7)
     key = [
-        (_curve(axes, band, *pen), f"{labels[name]} ({_remark(samples[name].track, band)})")
+        (_curve(axes, band, *pen), f"{labels[name]} ({_remark(text.track(samples[name].track), band)})")
         for (name, band), pen in zip(bands.items(), _PENS, strict=False)
     ]
     if _frame(axes, samples[next(iter(bands))].mean_chance(), max(band.rounds[-1] for band in bands.values())):
@@ -58,7 +59,7 @@ def _apart(bands: dict[str, Band], samples: Samples, level: float) -> Figure:
         chances |= _frame(axes, samples[name].mean_chance(), last)
         axes.set_yticks([0, 0.5, 1], None if column == 0 else [""] * 3)
         axes.text(0, 1.03 + canvas.LINE / height, labels[name], va="bottom", transform=axes.transAxes)
-        remark = fitted(_remark(samples[name].track, band), pitch)
+        remark = fitted(_remark(text.track(samples[name].track), band), pitch)
         axes.text(0, 1.03, remark, va="bottom", color=canvas.SOFT, fontsize=6.5, transform=axes.transAxes)
     figure.text(0.03 / across, 0.5 + 0.18 / down, _SUCCESS, rotation=90, va="center")
     figure.text(0.5 + (_LEFT - 0.17) / 2 / across, 0.26 / down, "round", ha="center")

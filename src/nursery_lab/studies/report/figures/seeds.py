@@ -6,6 +6,7 @@ from math import nan
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from nursery_lab.report import text
 from nursery_lab.studies.report.cells import percent
 from nursery_lab.studies.report.figures import canvas, rows
 from nursery_lab.studies.report.figures.labels import condition_labels
@@ -20,7 +21,7 @@ def seeds_figure(names: list[str], samples: Samples, summary: Summary, measure: 
     labels = condition_labels(samples, rows.LABEL_INCHES, rows.LABEL_LINES)
     values = [samples[name].values(measure) for name in names]
     sides = [
-        rows.Row(labels[name], _remark(samples[name].track, len(own), len(samples[name].runs)))
+        rows.Row(labels[name], _remark(text.track(samples[name].track), len(own), len(samples[name].runs)))
         for name, own in zip(names, values, strict=True)
     ]
     figure, axes = rows.row_figure(sides, measure, key_lines=1)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from nursery_lab.report.text import words
+from nursery_lab.report.text import track, words
 from nursery_lab.studies.report.cells import verdicts_seen
 from nursery_lab.studies.report.figures import canvas, rows
 from nursery_lab.studies.report.figures.labels import condition_labels, fitted, width
@@ -32,7 +32,7 @@ def verdicts_figure(names: list[str], summary: Summary) -> Figure:
     conditions = [summary.conditions[name] for name in names]
     counts = [one.verdicts | {_NONE: one.planned - sum(one.verdicts.values())} for one in conditions]
     shown = [verdict for verdict in (*verdicts_seen(summary), _NONE) if any(own.get(verdict) for own in counts)]
-    sides = [rows.Row(labels[name], one.track or "") for name, one in zip(names, conditions, strict=True)]
+    sides = [rows.Row(labels[name], track(one.track)) for name, one in zip(names, conditions, strict=True)]
     figure, axes = rows.row_figure(sides, "runs", key_lines=ceil(len(shown) / 2))
     most = max(1, *(one.planned for one in conditions))
     axes.set_xlim(-0.004 * most, 1.004 * most)
