@@ -30,8 +30,8 @@ from nursery_lab.studies.study_file import read_study
 pytestmark = pytest.mark.slow
 
 FOLLOWED = (
-    "README.md", "auditing.md", "ciphers.md", "export.md", "learners.md", "llm.md", "metrics.md", "models.md",
-    "partners.md", "replay.md", "studies.md", "urn.md",
+    "README.md", "auditing.md", "ciphers.md", "export.md", "learners.md", "llm.md", "long-runs.md", "metrics.md",
+    "models.md", "populations.md", "studies.md", "tutorial.md", "mechanisms.md",
 )  # fmt: skip
 
 SHORT = {"isolation": "inline", "schedule.rounds": 10, "schedule.batch": 8, "schedule.test_episodes": 10}
@@ -152,7 +152,7 @@ def test_a_planted_wrong_command_is_found(line, desk):
 
 def is_run(command):
     name = command.words[0]
-    if name == "study" and command.page != "studies.md":
+    if name == "study" and command.page not in ("studies.md", "tutorial.md"):
         return False
     if {"llm-local", "learner.profile=local"} & {*command.words}:  # tests/models/test_local.py plays a real model
         return False

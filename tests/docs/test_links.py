@@ -1,7 +1,13 @@
+import json
+import subprocess
+import sys
 from urllib.parse import unquote
 
 import pytest
 from docs_rig import PAGES, anchors, links
+from rig import ROOT
+
+import nursery_lab
 
 
 def broken(page):
@@ -23,6 +29,15 @@ def test_a_planted_dead_link_is_found(tmp_path):
     assert list(broken(page)) == ["#b", "page.md#a-b-c-1", "gone.png"]
 
 
-def test_the_readme_leads_to_every_page():
-    reached = {link.partition("#")[0].removeprefix("docs/") for link in links(PAGES["README.md"])}
-    assert PAGES.keys() - reached == {"README.md"}
+def test_the_contents_lead_to_every_page():
+    reached = {link.partition("#")[0] for link in links(PAGES["index.md"])}
+    assert PAGES.keys() - reached == {"README.md", "index.md"}
+
+
+@pytest.mark.slow
+def test_the_site_builds_with_no_broken_link_and_its_search_knows_the_api(tmp_path):
+    built = subprocess.run([sys.executable, "-m", "mkdocs", "build", "-d", tmp_path], cwd=ROOT, capture_output=True)
+    assert built.returncode == 0, built.stderr.decode()
+    places = {one["location"] for one in json.loads((tmp_path / "search/search_index.json").read_bytes())["docs"]}
+    assert {f"api.html#nursery_lab.{name}" for name in nursery_lab.__all__} - places == set()
+    assert (tmp_path / "files/examples/tutorial.ipynb").is_file()

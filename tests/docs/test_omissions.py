@@ -51,10 +51,10 @@ OFFERED = {
     "learners": (lambda: kinds.built_in("learners"), ["learners.md"]),
     "neural options": (
         lambda: NeuralOptions.model_fields | TorchOptions.model_fields,
-        ["learners.md", "curriculum.md", "egg.md"],
+        ["learners.md", "mechanisms.md", "egg.md"],
     ),
     "refusals": (lambda: get_args(Reason), ["learners.md"]),
-    "packages": (packages, ["architecture.md"]),
+    "packages": (packages, ["development.md"]),
 }
 
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import signal
 import subprocess
 import time
@@ -9,11 +10,13 @@ from itertools import product
 
 import pytest
 from console_rig import PLANTED, Client, people
-from report.test_page_in_browser import LABELS, browser  # noqa: F401
+from report.test_page_in_browser import LABELS, browser, cut_off  # noqa: F401
 from rig import COMMAND, SMALL, planted, set_flags, small_run
 from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
+from studies.study_rig import in_this_process, small_study, study_file
 
 import nursery_lab
 from nursery_lab.evidence.lock import locked
@@ -110,6 +113,10 @@ def test_a_live_run_is_followed_noted_paused_and_stopped(page, served):
     page.shows("head", "entries verified")
     with command("resume", folder, "--who", "Cy") as run:
         page.shows("events", "Resume by Cy")
+        paused, resumed = (
+            re.search(rf"{act} by \w+ round ([\d,]+)", page.text("events"))[1] for act in ("Pause", "Resume")
+        )
+        assert (resumed, "the start" in page.text("events").partition("Pause by")[0]) == (paused, False)
         page.act("stop", "enough")
         assert run.wait(60) == 1
     page.shows("head", "sealed as aborted")
@@ -149,6 +156,75 @@ def test_a_typed_message_gets_a_pick_beside_a_prediction(page):
     assert page.script("return document.documentElement.scrollWidth <= innerWidth")
     page.find("#ask input").send_keys(MARKUP, Keys.ENTER)
     page.shows("answer", "The message is refused")
+    page.find("#ask input").send_keys(Keys.BACKSPACE)
+    assert page.text("answer") == ""
+
+
+def test_clicked_entries_make_a_message_whose_object_is_picked_in_a_scene_that_holds_it(page):
+    page.open(MARKUP)
+    assert "Send to B" in page.text("ask").partition("Send to A")[0]
+    for row, place in ((1, 1), (1, 3), (2, 2), (3, 3)):
+        page.script(f"document.querySelectorAll('.entries')[{row - 1}].children[{place}].click()")
+    meant = page.script(
+        "return [...document.querySelectorAll('.entries [aria-pressed=true]')].map(b => b.firstChild.data)"
+    )
+    page.find("#ask .main").click()
+    page.shows("answer", "B heard")
+    picks = page.script("return [...document.querySelectorAll('.chosen th')].map(one => one.textContent)")
+    assert [[word.strip() for word in pick.split("·")] for pick in picks] == [[word.strip() for word in meant]] * 2
+    Select(page.find("#object")).select_by_index(5)
+    page.shows("speech", "B says")
+    assert "A says" in page.text("speech")
+
+
+def test_a_slider_dragged_faster_than_the_address_can_follow_ends_on_its_own_rounds_lexicon(page):
+    page.open(MARKUP)
+    drag = """const slider = document.getElementById('slider');
+        for (const round of arguments[0]) { slider.value = round; slider.dispatchEvent(new Event('input')); }"""
+    page.script(drag, [6] * 300 + [2])
+    page.shows("lexicons", "up to this round")
+    assert (page.text("as-of"), page.find("#slider").get_property("value")) == ("after round 2", "2")
+
+
+def test_a_sealed_run_shows_its_answer_and_links_to_a_report_that_counts_terms_alike(page, served):
+    page.open(MARKUP)
+    assert "The pair succeeds 1.00 of the time" in page.text("result")
+    assert "part by part" in page.text("language")
+    counts = re.findall(r"[AB] \d+ terms", page.text("lexicons"))
+    here = page.driver.current_url
+    page.driver.get(page.find("#report").get_property("href"))
+    assert f"When speaking {', '.join(counts)}, most" in page.text("lexicons")
+    assert page.find("nav").value_of_css_property("display") == "flex"
+    page.driver.get(here)
+    page.until(page.find("#sound").is_displayed)
+    assert cut_off(page.driver) == []
+
+
+def test_it_waits_for_a_first_run_and_then_compares_runs_and_follows_a_study(browser, tmp_path):  # noqa: F811
+    with command("watch", tmp_path / "runs", "--json") as watch:
+        browser.get(json.loads(watch.stdout.readline())["address"])
+        page = Page(browser)
+        page.shows("runs", "There is no run under")
+        for name, candidates in (("few", 3), ("many", 6)):
+            small_run(tmp_path / "runs" / name, PLANTED | {"world.candidates": candidates})
+        page.until(lambda: page.script("return document.querySelectorAll('#runs input').length") == 2)
+        page.script("document.querySelectorAll('#runs input').forEach(box => box.click())")
+        page.find("#compare").click()
+        page.shows("many", "world.candidates 3 6")
+        assert cut_off(browser) == []
+        rule = '[[rule]]\ntest = "greater"\nagainst = 0.9\nof = "median"'
+        study = small_study(study_file(tmp_path, rule, "seeds = 5"), tmp_path / "runs" / "claim", stop_after=2)
+        page.script("location.hash = ''")
+        page.until(lambda: page.script("const a = document.querySelector('a[href*=study]'); a?.click(); return !!a"))
+        page.shows("many", "2 of 5 runs played")
+        assert "Decision" not in page.text("many")
+        with in_this_process():
+            nursery_lab.resume(study.folder)
+        page.shows("many", "The hypothesis is not supported")
+        assert page.script("return document.querySelectorAll('#many .drawing svg').length") >= 2
+        assert cut_off(browser) == []
+        browser.get("about:blank")
+    browser.get_log("browser")
 
 
 def test_ctrl_c_quits_cleanly_while_a_reading_waits_for_a_slow_run(paused):

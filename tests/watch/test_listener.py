@@ -53,9 +53,27 @@ def test_each_question_starts_from_the_snapshot(client):
     assert ask(client, " ")["answer"] == first
 
 
-@pytest.mark.parametrize("message", ["S01 S02", "S01 S02 S33", "S00 S01 S02", "<b>red</b>", "1 2 " + "9" * 30])
+@pytest.mark.parametrize(
+    "message",
+    ["S01 S02", "S01 S02 S33", "S00 S01 S02", "<b>red</b>", "1 2 " + "9" * 30, "S01 at 1 S02 at 1", "S01 at 4", "at 2"],
+)
 def test_a_message_that_the_gateway_would_refuse_is_refused(client, message):
     assert re.fullmatch("The message is refused: .* Give 3 marks from S01 to S32.*", ask(client, message)["problem"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "heard"),
+    [
+        ("3 11, 7", "S03 S11 S07"),
+        ("[2, 10, 6]", "S03 S11 S07"),
+        ("S11 at 2 (0.85), S03, S07", "S03 S11 S07"),
+        ("S11 S07 at 2 S03 at 1", "S03 S11 S07"),
+        ("S03 · S07", "S03 · S07"),
+        ("S07 at 3", "· · S07"),
+    ],
+)
+def test_each_notation_that_the_lab_prints_is_read(client, typed, heard):
+    assert re.findall(r"S\d\d|·", ask(client, typed)["answer"].partition("</p>")[0]) == heard.split()
 
 
 def test_only_a_listening_seat_of_a_sealed_run_is_asked(client, paused):

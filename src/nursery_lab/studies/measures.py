@@ -17,7 +17,7 @@ from nursery_lab.studies.outcomes import RunOutcome
 
 _POINTS = 100
 _FINAL_SHARE = 0.1
-_STUCK_BELOW = 0.9  # the line by which failures in the Lewis game are counted; see docs/urn.md
+_STUCK_BELOW = 0.9  # the line by which failures in the Lewis game are counted; see docs/mechanisms.md
 _EDITS = ("mask", "substitute", "reorder", "speaking")
 _RIVALS = ("chance", "shuffled_ledger", "transcript", "dictionary", "unedited")
 

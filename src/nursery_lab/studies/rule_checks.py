@@ -104,6 +104,8 @@ def _lack(measure: str, built: Experiment) -> str | None:
     near = {name.partition(".")[2] or "speaking" for name in played if name.startswith("near")}
     if family == "forecast" and rest[0] not in near:
         return "no test `near_0` is played" if rest[0] == "speaking" else f"no test with the edit `{rest[0]}` is played"
+    if family == "forecast" and rest[-1] == "dictionary" and not played & {"all_held_out.compose", "all_any.swap"}:
+        return "the lab commits no dictionary without the test `all_held_out.compose`"
     ways = built.schedule.test_lanes(1, own_speaker=False)
     if (measure == "same_message" or measure.endswith(".b_to_a")) and len(ways) < 2:
         return "the roles do not reverse"
