@@ -26,5 +26,5 @@ QUALIFYING = ("E00", "E01", "E02", "E03")
 NEED_A_MODEL = ("E10", "E21")
 """The programme seats the local model in these, unless another is named."""
 
-COSTS = {"E00": 2, "E01": 24, "E10": 5, "E15": 1.5, "E16": 2, "E20": 1.5, "E21": 2.5, "E40": 2, "E50": 1.5}
+COSTS = {"E00": 2, "E01": 24, "E10": 5, "E15": 1.5, "E16": 2, "E20": 1.5, "E21": 2, "E22": 2.5, "E31": 2, "E50": 1.5}
 """What one of a study's runs takes, where the others' take 1. It serves only to tell the time that is left."""
