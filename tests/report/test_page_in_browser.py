@@ -67,7 +67,8 @@ def cut_off(page):
     screen(page, 360)
     open_all(page)
     wide = """return [...document.querySelectorAll('table')]
-        .filter(table => [table, ...table.querySelectorAll('th, td')].some(one => one.getBoundingClientRect().right > 360))
+        .filter(table => [table, ...table.querySelectorAll('th, td')]
+            .some(one => one.getBoundingClientRect().right > 360))
         .map(table => table.innerText.slice(0, 60))"""
     found = page.execute_script(wide)
     page.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
@@ -143,8 +144,9 @@ def test_signs_and_images_are_drawn_and_fit_a_phone(browser, tmp_path):
 def test_the_first_screen_holds_the_verdict_exact_success_and_the_start_of_the_dictionary(browser, tmp_path):
     hard = {"learner.kind": "planted", "schedule.test_episodes": 400, "schedule.batch": 256}
     opened(browser, tmp_path, "compose", **hard)
-    screen(browser, 1280, 720)
-    for selector, words in (("h1", "language appeared"), (".tiles", "Exactly right"), (".dictionary tr", "S0")):
+    parts = (("h1", "language appeared"), (".tiles", "Exactly right"), (".dictionary tr", "S0"))
+    for width, (selector, words) in product((1280, 390), parts):
+        screen(browser, width, 720)
         found = browser.find_element(By.CSS_SELECTOR, selector)
         assert (words in found.text, found.rect["y"] + found.rect["height"] < 720) == (True, True)
     assert not re.search("distractors|easier to tell|model server", text_of(browser, ".caveats"))

@@ -138,8 +138,8 @@ def _language(record: Record, analysis: Analysis, way: str, splitter: Splitter) 
 
 
 def _spread(every: list[Said], most: int) -> list[Said]:
-    """Evenly through the objects, so that none is picked to flatter."""
-    return [every[at] for at in sorted({*np.linspace(0, len(every) - 1, most).round().astype(int).tolist()})]
+    """By one fixed draw, so that none is picked to flatter."""
+    return [every[at] for at in sorted(np.random.default_rng(0).permutation(len(every))[:most].tolist())]
 
 
 def _stages(record: Record, way: str, objects: int) -> Iterator[tuple[int, dict[int, tuple[int, ...]]]]:
