@@ -4,11 +4,9 @@ strict: true
 validation: { omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn }
 hooks: [docs/hooks.py]
 exclude_docs: hooks.py
-theme:
-  name: material
-  font: false
-  features: [navigation.sections, navigation.footer, content.code.copy, search.highlight]
-markdown_extensions: [tables, pymdownx.superfences, { toc: { permalink: true } }]
+theme: { name: readthedocs, highlightjs: false, navigation_depth: 2 }
+markdown_extensions: [{ toc: { permalink: true } }]
+extra_css: [site.css]
 plugins:
   - search
   - mkdocstrings: { handlers: { python: { paths: [src] } } }

@@ -34,6 +34,11 @@ FOLLOWED = (
     "models.md", "populations.md", "studies.md", "tutorial.md", "mechanisms.md",
 )  # fmt: skip
 
+TESTED_APART = {
+    "llm-local", "learner.profile=local", "closed-door", "joint", "curriculum", "population", "generations",
+    "--rpc", "--tsa-cert", "anchor.kind=evm",
+}  # fmt: skip
+
 SHORT = {"isolation": "inline", "schedule.rounds": 10, "schedule.batch": 8, "schedule.test_episodes": 10}
 BIRDS = list(product(["gull", "tern", "skua", "auk"], ["north", "south", "east"], range(3000, 5000, 100)))
 PROFILE = 'base_url = "http://127.0.0.1:9/v1"\nmodel = "never-asked"\ncontext_tokens = 8192\n'
@@ -154,11 +159,9 @@ def is_run(command):
     name = command.words[0]
     if name == "study" and command.page not in ("studies.md", "tutorial.md"):
         return False
-    if {"llm-local", "learner.profile=local"} & {*command.words}:  # tests/models/test_local.py plays a real model
+    if TESTED_APART & {*command.words}:
         return False
-    return (
-        command.typed and command.page in FOLLOWED and name not in ("watch", "anchor") and "--rpc" not in command.words
-    )
+    return command.typed and command.page in FOLLOWED and name not in ("watch", "anchor")
 
 
 def answer(request):

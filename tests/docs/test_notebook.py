@@ -2,6 +2,7 @@ import shutil
 
 import nbformat
 import pytest
+from jupyter_client import AsyncKernelManager
 from nbclient import NotebookClient
 from rig import ROOT
 
@@ -20,7 +21,8 @@ def test_the_notebook_runs_from_a_first_run_to_a_figure(tmp_path, monkeypatch):
     desk = shutil.copytree(ROOT / "examples", tmp_path / "examples")
     notebook = nbformat.read(desk / "tutorial.ipynb", 4)
     notebook.cells.insert(0, nbformat.v4.new_code_cell(SHORTEN))
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": desk}}).execute()
+    kernel = AsyncKernelManager(transport="ipc", ip=str(tmp_path / "kernel"))
+    NotebookClient(notebook, kernel, timeout=300, resources={"metadata": {"path": desk}}).execute(cleanup_kc=True)
     shown = [output.data for cell in notebook.cells for output in cell.get("outputs", ()) if "data" in output]
     assert "What A says" in shown[0]["text/html"]
     assert "'red', 'circle', 'plain'" in shown[2]["text/plain"]

@@ -4,7 +4,7 @@ from rig import small_run
 def test_a_run_shows_itself_in_a_few_lines(sealed):
     lines = repr(sealed).splitlines()
     assert len(lines) <= 8
-    assert lines[1] == f"{sealed.result.verdict}: {sealed.result.headline}"
+    assert lines[1] == f"{sealed.result.verdict}: {sealed.result.headline} {sealed.result.to_settle}"
     assert f"A to B {sealed.result.success['held_out_exact']['a_to_b'].value:.2f}" in lines[2]
     assert "track control; isolation inline" in lines[-1]
 

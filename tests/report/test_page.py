@@ -91,7 +91,10 @@ def test_two_dialects_show_forks_and_one_code_shows_none(tmp_path, page):
 
 def test_each_forecast_stands_beside_its_rivals(page, language):
     for forecast in language.result.forecasts["a_to_b"]:
-        scores = (forecast.bits[name] for name in ("ledger", "chance", "shuffled_ledger", "transcript", "unedited"))
+        scores = (
+            forecast.bits[name]
+            for name in ("ledger", "chance", "shuffled_ledger", "transcript", "dictionary", "unedited")
+        )
         assert " ".join(f"{bits:z.2f}" for bits in scores).replace("-", "\N{MINUS SIGN}") in text(page, "predictions")
 
 
@@ -121,11 +124,11 @@ def test_receipts_recoveries_and_warnings_are_listed(copy, monkeypatch):
         real, recovery = record.entries, Entry(msgspec.structs.replace(record.head, round=3, reason="power cut"), None)
         monkeypatch.setattr(record.reader, "anchors", lambda: [(2, "rfc3161", b"")])
         monkeypatch.setattr(
-            record, "entries", lambda log, **f: [recovery] if "recovery" in f.values() else real(log, **f)
+            record, "entries", lambda *log, **f: [recovery] if "recovery" in f.values() else real(*log, **f)
         )
         shown = text(render(record, analysis), "record")
     assert "A receipt of kind rfc3161 is stored for the checkpoint of size 2" in shown
-    assert "Recovery at round 3: power cut" in shown
+    assert "checked by playing again from round 3: power cut" in shown
     assert "No entry names blob stray" in shown
 
 

@@ -77,7 +77,7 @@ def served(tmp_path_factory):
     runs = tmp_path_factory.mktemp("runs")
     with (runs / "objects.csv").open("w", newline="") as file:
         csv.writer(file).writerows([LABELS, *product(*LABELS.values())])
-    small_run(runs / MARKUP, PLANTED | {"world.objects": str(runs / "objects.csv")})
+    small_run(runs / MARKUP, PLANTED | {"world.objects": str(runs / "objects.csv"), "schedule.test_episodes": 200})
     with command("watch", runs, "--who", "Bo", "--json") as watch:
         yield runs, json.loads(watch.stdout.readline())["address"]
         watch.send_signal(signal.SIGTERM)

@@ -88,8 +88,9 @@ def test_a_malformed_request_gets_a_sentence(client, path, query, body):
     assert json.loads(text)["problem"].startswith("The request cannot be understood")
 
 
-def test_a_port_in_use_and_a_missing_folder_are_bad_input(client, tmp_path):
+def test_a_port_in_use_and_a_file_for_a_folder_are_bad_input(client, tmp_path):
     with pytest.raises(BadInput, match=f"Port {client.port} cannot"), console(tmp_path, Onlooker(), client.port):
         pass
-    with pytest.raises(BadInput, match="absent is not a folder"), console(tmp_path / "absent", Onlooker()):
+    (tmp_path / "file").touch()
+    with pytest.raises(BadInput, match="file is not a folder"), console(tmp_path / "file", Onlooker()):
         pass

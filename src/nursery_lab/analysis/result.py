@@ -198,8 +198,8 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         readings={name: one.summary for name, one in readings.items()},
     )
     if result.verdict == "inconclusive":
-        least = stated_thresholds(manifest.experiment).least_episodes
-        result = msgspec.structs.replace(result, to_settle=to_settle(findings, manifest.experiment["schedule"], least))
+        cure = to_settle(findings, manifest.experiment["schedule"], trial.thresholds.least_episodes if trial else None)
+        result = msgspec.structs.replace(result, to_settle=cure)
     if manifest.examined:
         result = msgspec.structs.replace(result, episodes=None, train_seconds=None, biases=[])
     return Analysis(result, verification, probes, curves, readings, lengths)

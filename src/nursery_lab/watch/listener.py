@@ -184,7 +184,10 @@ def learners(
     offered = offer(record, course, shown)
     if listener not in (None, *offered.seats):
         raise BadInput(f"The seats that listen are {', '.join(sorted(offered.seats))}. Choose one of them.")
-    states, thresholds = record.snapshots(offered.played), stated_thresholds(record.manifest.experiment)
+    states, thresholds = (
+        record.snapshots(offered.played),
+        stated_thresholds({"thresholds": {}} | record.manifest.experiment),
+    )
     return [
         Learner(
             Frozen(folder, course.experiment(record), seat, states),

@@ -102,7 +102,7 @@ class Watched:
 
     def _concluded(self, record: Record, course: Course) -> tuple[Analysis, dict[str, Any]]:
         if self.standing.state != "sealed" or self.standing.verification is None:
-            raise BadInput("A run has a result once it is sealed.")
+            raise BadInput("This can be had once the run is sealed.")
         if course.concluded is None:
             analysis = analysed(self.folder, record, self.standing.verification)
             course.concluded = analysis, page.answer(record, analysis, object_images(record)) | {"linked": False}
