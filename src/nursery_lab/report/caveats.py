@@ -65,6 +65,8 @@ def _of_verdict(result: Result, offered: int | None) -> list[Caveat]:
         return [Caveat("That a language emerged.", "The channel carried prose, in a language that was already there.")]
     if result.verdict is None:
         return [Caveat("Whether a language appeared.", "With no verdict, the figures below support neither answer.")]
+    if result.verdict == "inconclusive":
+        return [Caveat("Whether a language appeared.", "An inconclusive verdict is not a negative one.")]
     if result.verdict not in _CODES:
         return [Caveat("That no code can appear.", "One seed is an anecdote. Another, or more training, may differ.")]
     found = [_SEED]

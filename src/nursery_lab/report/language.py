@@ -20,6 +20,7 @@ from nursery_lab.records import probes as names
 from nursery_lab.records.interactions import Interactions
 from nursery_lab.records.record import Record
 from nursery_lab.report.heat import are_marks
+from nursery_lab.report.pictures import Gallery
 
 _MOST_MESSAGES, _MOST_FOLLOWED, _MOST_MISSES, _MOST_CONFUSIONS = 48, 6, 6, 4
 _STAGES = (0.02, 0.1, 0.25, 0.5)
@@ -110,24 +111,24 @@ class Splitter:
             at += len(part.form)
 
 
-def languages(record: Record, analysis: Analysis) -> dict[str, Language]:
-    """By the speaker's chair."""
+def languages(record: Record, analysis: Analysis, gallery: Gallery) -> dict[str, Language]:
+    """By the speaker's chair. Signs that only training had are added to the `gallery`."""
     glossaries, catalogue = analysis.result.dictionary or {}, record.catalogue
     spoken = {way: some for way, some in analysis.probes.get(names.SEEN, {}).items() if are_marks(some.sent)}
     return {
-        chair: _language(record, analysis, way, Splitter(glossaries[chair], catalogue))
+        chair: _language(record, analysis, way, Splitter(glossaries[chair], catalogue), gallery)
         for way in spoken
         if catalogue and analysis.result.disposition == "valid" and (chair := speaker_of(way)) in glossaries
     }
 
 
-def _language(record: Record, analysis: Analysis, way: str, splitter: Splitter) -> Language:
+def _language(record: Record, analysis: Analysis, way: str, splitter: Splitter, gallery: Gallery) -> Language:
     code = dict(sorted(usual_messages(analysis.probes[names.SEEN][way]).items()))
     every = list(map(Said, code, splitter.split(np.array(list(code.values())), list(code))))
     examples: dict[tuple[int, str], Said] = {}
     for said in sorted(every, key=lambda one: sum(not piece.meaning for piece in one.pieces)):
         examples |= {key: said for piece in said.pieces if (key := (piece.attribute, piece.meaning)) not in examples}
-    stages = dict(_stages(record, way, len(code)))
+    stages = dict(_stages(record, way, len(code), gallery))
 
     def earlier(one: int) -> list[list[Piece] | None]:
         return [splitter.split(np.array([then[one]]), [one])[0] if one in then else None for then in stages.values()]
@@ -142,7 +143,9 @@ def _spread(every: list[Said], most: int) -> list[Said]:
     return [every[at] for at in sorted(np.random.default_rng(0).permutation(len(every))[:most].tolist())]
 
 
-def _stages(record: Record, way: str, objects: int) -> Iterator[tuple[int, dict[int, tuple[int, ...]]]]:
+def _stages(
+    record: Record, way: str, objects: int, gallery: Gallery
+) -> Iterator[tuple[int, dict[int, tuple[int, ...]]]]:
     """The rounds played, and each object's commonest message in the last few of them."""
     schedule, training = record.manifest.experiment["schedule"], Interactions.of(record, "training")
     span = min(-(-2 * _USES_A_STAGE * objects // schedule["batch"]), _MOST_ROUNDS_A_STAGE)
@@ -152,7 +155,9 @@ def _stages(record: Record, way: str, objects: int) -> Iterator[tuple[int, dict[
     for before, end in pairwise([0, *ends] if alike else ()):
         lanes = training.select(rounds=range(max(end - span, before), end), direction=way)
         if some := [episodes for lane, episodes in picks(record, lanes) if lane.cast[lane.talk.sender] == speaker]:
-            yield end, usual_messages(joined(some))
+            if (said := joined(some)).forms:
+                gallery.add(said.forms["sent"])
+            yield end, usual_messages(said)
 
 
 def _failures(record: Record, analysis: Analysis, way: str, splitter: Splitter) -> Failures:

@@ -49,6 +49,7 @@ def render(record: Record, analysis: Analysis, views: Array | None = None) -> st
 def answer(record: Record, analysis: Analysis, views: Array | None) -> dict[str, Any]:
     """What `answer.html` and `language.html` need, which the live page shows too."""
     result, experiment = analysis.result, withheld(record.manifest.experiment)
+    gallery = Gallery.of(record, analysis.probes, views)
     return {
         "result": result,
         "catalogue": record.catalogue,
@@ -57,8 +58,8 @@ def answer(record: Record, analysis: Analysis, views: Array | None) -> dict[str,
         "try_next": try_next(result, experiment),
         "readings": analysis.readings,
         "neighbours": neighbours(record.catalogue, analysis.probes),
-        "gallery": Gallery.of(record, analysis.probes, views),
-        "languages": languages(record, analysis),
+        "gallery": gallery,
+        "languages": languages(record, analysis, gallery),
         "settings": settings(experiment),
         "changed": changed_settings(experiment),
     }

@@ -35,13 +35,19 @@ class Gallery:
     def of(cls, record: Record, probes: Probes, views: Array | None) -> Self:
         if (families := families_of(record)) is None:
             return cls(record.catalogue, views)
+        gallery = cls(record.catalogue, views, families.medium)
         tested = (cells for ways in probes.values() for some in ways.values() for cells in some.forms.values())
-        known = distinct(np.concatenate([families.heads, *(cells.astype(families.heads.dtype) for cells in tested)]))[0]
-        forms = {mark_name(form_number(form)): form for form in known}
+        gallery.add(np.concatenate([families.heads, *tested]))
         for claim in (claim for seat in record.manifest.holders.values() for claim in record.lexicon(seat) or ()):
             if (form := families.medium.form_of(claim.term)) is not None:
-                forms[term_name(claim.term)] = form
-        return cls(record.catalogue, views, families.medium, forms)
+                gallery.forms[term_name(claim.term)] = form
+        return gallery
+
+    def add(self, cells: Array) -> None:
+        """(forms, width)."""
+        assert self.medium
+        known = distinct(cells.astype(self.medium.blank(0).dtype))[0]
+        self.forms.update({mark_name(form_number(form)): form for form in known})
 
     def sign(self, name: str) -> Picture | None:
         return picture(self.medium, self.forms[name]) if self.medium and name in self.forms else None

@@ -226,6 +226,9 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("input", ({ target }) => {
   if (target.name === "message") write(choose() + target.value);
+});
+
+document.addEventListener("change", ({ target }) => {
   if (target.id === "object") speak(target.value);
   if (target.type !== "checkbox") return;
   ticked[target.checked ? "add" : "delete"](target.value);
