@@ -1,4 +1,5 @@
 from rig import small_run
+from studies.study_rig import small_study, study_file
 
 from nursery_lab.records.study_entries import Slot
 from nursery_lab.runs.analyse import examine
@@ -14,3 +15,12 @@ def test_what_too_few_episodes_left_open_counts_neither_for_nor_against(tmp_path
         "verdict.inconclusive": 1
     }
     assert measures["findings.evidence_intact"] == 1
+
+
+def test_an_exact_success_is_held_against_chance_among_all_objects(tmp_path):
+    rule = '[[rule]]\ntest = "greater"\nagainst = "chance"\nmeasure = "success.seen_exact"'
+    shared = {"learner.kind": "planted", "schedule.probes": ["seen", "all_seen"], "world.candidates": 3}
+    result = small_study(study_file(tmp_path, rule, "seeds = 1", shared), tmp_path / "out").result
+    means = result.conditions["base"].measures
+    assert (means["success.seen"].chance, means["success.seen_exact"].chance) == (1 / 3, 1 / 9)
+    assert result.claims[0].difference == 1 - 1 / 9

@@ -177,6 +177,7 @@ def test_constant_and_empty_columns_are_left_out():
         ("notes", ["ask her son about it", "fine"], False),
         ("follow_up", ["ring him on 07700 900123", "no"], False),
         ("patient", ["the dog", "the cat"], True),
+        ("Notes", ["check with Anna", "worn"], False),
         ("notes", ["dark cherry", "oak"], True),
         ("phone", ["p", "b"], True),
         ("species_name", ["cat", "hen"], True),

@@ -8,11 +8,13 @@ from nursery_lab.analysis.audit import glossary, term_name
 from nursery_lab.analysis.biases import TOLD_THE_ANSWER
 from nursery_lab.analysis.directions import DIRECTIONS
 from nursery_lab.analysis.result import Result
+from nursery_lab.analysis.wording import counted
 from nursery_lab.cli.corpus import dictionary_lines, headline
 from nursery_lab.core.lexicon import Claim, Use
 from nursery_lab.core.marks import mark_name
 from nursery_lab.metrics.intervals import Estimate
 from nursery_lab.records.record import Record, open_record
+from nursery_lab.report.advice import try_next
 from nursery_lab.report.columns import aligned
 from nursery_lab.report.text import among_all, track
 from nursery_lab.runs.report import REPORT
@@ -33,6 +35,7 @@ def summarise(run: Run, page: Path | None) -> str:
             _dictionary(run) if found else lexicons,
             _readings(run.result),
             _overview(run.result),
+            [f"Next: {try_next(run.result, record)}"] if run.result.verdict else [],
             _evidence(run, page),
         ]
         return "\n\n".join(text for lines in sections if (text := "\n".join(lines)))
@@ -100,7 +103,7 @@ def _dictionary(run: Run) -> Iterator[str]:
     yield f"What {chair.upper()} says:"
     lines = dictionary_lines(first, mark_name)
     yield from lines[:_ENTRIES_SHOWN]
-    more = f"{len(lines) - _ENTRIES_SHOWN:,} more meanings" if lines[_ENTRIES_SHOWN:] else "Every entry"
+    more = counted(len(lines) - _ENTRIES_SHOWN, "more meaning") if lines[_ENTRIES_SHOWN:] else "Every entry"
     yield f"{more}: nursery decipher {shlex.quote(str(run.folder))}"
 
 
@@ -133,7 +136,7 @@ def _readings(result: Result) -> Iterator[str]:
 
 def _verdict(result: Result) -> Iterator[str]:
     if result.verdict:
-        yield f"Verdict: {result.verdict}. {result.headline}" + f" {result.to_settle}" * bool(result.to_settle)
+        yield f"Verdict: {result.verdict}. {result.headline}"
     rows = (
         (status, ", ".join(name for name, finding in result.findings.items() if finding.status == status))
         for status in ("pass", "fail", "inconclusive", "not_run")

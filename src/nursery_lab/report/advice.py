@@ -1,11 +1,11 @@
 """For the top of a report: how sure its verdict is, and what to try next."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from nursery_lab.analysis.result import Result
+from nursery_lab.analysis.wording import counted
+from nursery_lab.records.record import Record
 
 _WORKING = ("one_way_code", "two_codes", "shared_code", "compositional_language")
+_POOR = 0.8
 
 
 def how_sure(result: Result) -> str:
@@ -15,8 +15,12 @@ def how_sure(result: Result) -> str:
     return f"{shown or 'The lab muted and swapped messages to test this'}, with 95% confidence. But this is one seed."
 
 
-def try_next(result: Result, experiment: Mapping[str, Any]) -> str:
+def try_next(result: Result, record: Record) -> str:
     """Only what the run's own settings leave room for."""
+    experiment, attributes = (
+        record.manifest.experiment,
+        len(record.catalogue.objects.attributes) if record.catalogue else 0,
+    )
     world, learners = experiment["world"], [one for one in experiment["learner"].values() if isinstance(one, dict)]
     if result.to_settle:
         return result.to_settle
@@ -28,6 +32,12 @@ def try_next(result: Result, experiment: Mapping[str, Any]) -> str:
         told = " Read what the model was told and answered: nursery transcript DIR." * bool(result.models)
         return (
             f"Train for longer than schedule.rounds = {experiment['schedule']['rounds']}, or widen the channel.{told}"
+        )
+    exact = [one.value for one in ((result.success or {}).get("seen_exact") or {}).values() if one]
+    if min(exact, default=1) < _POOR and attributes > (length := experiment["channel"].get("length") or attributes):
+        return (
+            f"The objects have {attributes} attributes, and a message only {counted(length, 'mark')}. "
+            f"Set channel.length = {attributes}" + (", or choose fewer world.columns." if world.get("objects") else ".")
         )
     if result.verdict == "two_codes" and any(one.get("imitation") == 0 for one in learners):
         return "Let each learner say what it has understood: set learner.imitation = 1."

@@ -57,6 +57,7 @@ def outcome_of(slot: Slot, analysis: Analysis) -> RunOutcome:
         isolation=result.isolation,
         verdict=result.verdict,
         chance=result.chance,
+        exact_chance=1 / result.exact_among if result.exact_among else None,
         measures=measures,
         curve=_curve(analysis.curves) if valid else (),
     )

@@ -13,6 +13,7 @@ class RunOutcome(msgspec.Struct, frozen=True, kw_only=True):
 
     disposition: the run's own; or `failed` if it left no folder, or `pending` if it has not been played.
     folder: relative to the study's.
+    chance, exact_chance: in the game's scenes, and among all objects.
     measures: by name, such as `success.held_out`. One that is undefined for this run is absent.
     curve: rounds played, and training success there. Empty for a run with no training.
     """
@@ -26,8 +27,12 @@ class RunOutcome(msgspec.Struct, frozen=True, kw_only=True):
     isolation: str | None = None
     verdict: str | None = None
     chance: float | None = None
+    exact_chance: float | None = None
     measures: dict[str, float] = {}
     curve: tuple[tuple[int, float], ...] = ()
+
+    def chance_of(self, measure: str) -> float | None:
+        return self.exact_chance if "_exact" in measure or measure == "dictionary.spoken" else self.chance
 
 
 class CheckRow(msgspec.Struct, frozen=True):

@@ -113,8 +113,8 @@ def is_personal(heading: str, cells: Iterable[str]) -> bool:
         return any(sum(map(str.isdecimal, value)) >= 7 for value in values)
     if re.fullmatch(_PERSON, words) and values and all(map(_FULL_NAME.match, values)):
         return all(value.istitle() for value in values)  # to a linguist, "the dog" may be a subject or a patient
-    in_prose = (value for value in values if value.count(" ") > 2 and any(map(str.isalpha, value)))
-    if any(_REMARKS_NAME.fullmatch(words) or _PHONE.search(value) for value in in_prose):
+    in_prose = (value for value in values if value.count(" ") > 1 and any(map(str.isalpha, value)))
+    if any(_REMARKS_NAME.fullmatch(words) or (value.count(" ") > 2 and _PHONE.search(value)) for value in in_prose):
         return True
     return bool(_PERSONAL_NAME.fullmatch(words)) or any(map(_EMAIL.search, values))
 

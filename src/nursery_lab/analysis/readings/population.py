@@ -75,8 +75,11 @@ def read(record: Record, trial: Trial | None) -> Reading | None:
     table = {a: {b: success[a, b].value for b in seats if (a, b) in success} for a in seats}
     facts = {"understanding": {a: row for a, row in table.items() if row}, "dialects": msgspec.to_builtins(found)}
     summary = Summary(title="Population", lines=lines, measures=measures, facts=facts | {"without_dialect": apart})
-    tested = " and ".join(manifest.holders.values()).upper()
-    caveat = "That every pair is like the tested one.", f"Only `shared` is of all agents. The rest is of {tested}."
+    tested = " and ".join(seat.upper() for seat in manifest.holders.values())
+    caveat = (
+        "That every pair is like the tested one.",
+        f"Only “shared” and “one code” are of all agents. The rest is of {tested}.",
+    )
     order = [*(seat for one in found for seat in one.seats), *apart]
     return Reading(summary, {"one_code": finding}, caveats=[caveat], detail={"dialects": found, "order": order})
 

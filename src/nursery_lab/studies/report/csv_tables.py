@@ -41,7 +41,7 @@ def _conditions(summary: Summary) -> Iterator[Row]:
             continue
         shared = {"condition": name, "track": one.track, "planned": one.planned, "counted": one.counted}
         for measure, mean in one.measures.items():
-            yield shared | {"chance": one.chance, "measure": measure} | msgspec.structs.asdict(mean)
+            yield shared | {"chance": mean.chance, "measure": measure} | msgspec.structs.asdict(mean)
         if not one.measures:
             yield shared
 

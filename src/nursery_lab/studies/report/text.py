@@ -42,7 +42,13 @@ def _conditions(outcome: StudyOutcome, summary: Summary) -> Iterator[str]:
         mean = one.measures.get(outcome.primary_of(name))
         estimate = [amount(mean.mean), span(mean.low, mean.high)] if mean else [NOTHING, NOTHING]
         rows.append(
-            [name, track(one.track) or NOTHING, f"{one.counted} of {one.planned}", *estimate, amount(one.chance)]
+            [
+                name,
+                track(one.track) or NOTHING,
+                f"{one.counted} of {one.planned}",
+                *estimate,
+                amount(mean.chance if mean else None),
+            ]
         )
     rows += [[name, NOTHING, "not run", NOTHING, NOTHING, NOTHING] for name in list(outcome.not_run)[:_MOST]]
     yield from _aligned(rows)

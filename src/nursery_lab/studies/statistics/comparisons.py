@@ -102,7 +102,7 @@ def compare(samples: Samples, condition: str, measure: str, against: float | str
     if not isinstance(against, str):
         other = dict.fromkeys(planned, against)
     elif against == CHANCE:
-        other = sample.chances()
+        other = sample.chances(measure)
     else:
         partner = samples.get(against, _NO_RUNS)
         other, theirs = partner.values(measure), {run.seed for run in partner.runs}

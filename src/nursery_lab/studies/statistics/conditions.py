@@ -11,9 +11,14 @@ from nursery_lab.studies.statistics.bounds import Bounds, bounds_of, is_yes_or_n
 from nursery_lab.studies.statistics.methods import Gaffke, Sign
 from nursery_lab.studies.statistics.samples import Sample, Samples
 
+_HAVE_CHANCE = ("success.", "training.mean", "training.final", "dictionary.spoken")
+
 
 class Mean(msgspec.Struct, frozen=True, kw_only=True):
-    """A measure's mean and median over seeds, with their intervals. An end that nothing sets is `None`."""
+    """A measure's mean and median over seeds, with their intervals. An end that nothing sets is `None`.
+
+    chance: what random moves would give, if the measure is a success.
+    """
 
     mean: float
     low: float | None
@@ -24,6 +29,7 @@ class Mean(msgspec.Struct, frozen=True, kw_only=True):
     median: float
     median_low: float | None
     median_high: float | None
+    chance: float | None = None
 
 
 class LeftOut(msgspec.Struct, frozen=True):
@@ -73,9 +79,9 @@ def _summarise(outcome: StudyOutcome, name: str, sample: Sample, measures: list[
         verdicts=dict(Counter(sorted(run.verdict for run in sample.counted if run.verdict))),
         chance=sample.mean_chance(),
         measures={
-            measure: _mean(measure, list(values.values()), bounds_of(measure, stated.get(measure)), 1 - outcome.alpha)
+            measure: _mean(measure, sample, bounds_of(measure, stated.get(measure)), 1 - outcome.alpha)
             for measure in measures
-            if (values := sample.values(measure))
+            if sample.values(measure)
         },
     )
 
@@ -87,7 +93,8 @@ def _left_out(run: RunOutcome, sample: Sample) -> LeftOut:
     return LeftOut(run.seed, run.disposition, reason, run.folder)
 
 
-def _mean(measure: str, values: list[float], bounds: Bounds, level: float) -> Mean:
+def _mean(measure: str, sample: Sample, bounds: Bounds, level: float) -> Mean:
+    values = list(sample.values(measure).values())
     array, bounds = np.array(values), bounds.holding(values)
     mean = values[0] if len(set(values)) == 1 else float(array.mean())
     (low, high), (median_low, median_high) = (method(array, bounds).interval(level) for method in (Gaffke, Sign))
@@ -101,4 +108,5 @@ def _mean(measure: str, values: list[float], bounds: Bounds, level: float) -> Me
         median=float(np.median(array)),
         median_low=median_low,
         median_high=median_high,
+        chance=sample.mean_chance(measure) if measure.startswith(_HAVE_CHANCE) else None,
     )

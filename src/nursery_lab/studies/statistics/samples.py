@@ -33,11 +33,11 @@ class Sample:
         values = {run.seed: run.measures.get(measure, math.nan) for run in self.counted}
         return {seed: float(value) for seed, value in values.items() if math.isfinite(value)}
 
-    def chances(self) -> dict[int, float]:
-        return {run.seed: run.chance for run in self.runs if run.chance is not None}
+    def chances(self, measure: str) -> dict[int, float]:
+        return {run.seed: chance for run in self.runs if (chance := run.chance_of(measure)) is not None}
 
-    def mean_chance(self) -> float | None:
-        chances = [run.chance for run in self.counted if run.chance is not None]
+    def mean_chance(self, measure: str = "success.seen") -> float | None:
+        chances = [chance for run in self.counted if (chance := run.chance_of(measure)) is not None]
         if len(set(chances)) > 1:
             return math.fsum(chances) / len(chances)
         return chances[0] if chances else None

@@ -14,7 +14,6 @@ from nursery_lab.studies.statistics.samples import Samples
 from nursery_lab.studies.statistics.summary import Summary
 
 _MOST_THREADS = 160
-_HAVE_CHANCE = ("success.", "training.mean", "training.final")
 
 
 def seeds_figure(names: list[str], samples: Samples, summary: Summary, measure: str, level: float) -> Figure:
@@ -27,7 +26,7 @@ def seeds_figure(names: list[str], samples: Samples, summary: Summary, measure: 
     figure, axes = rows.row_figure(sides, measure, key_lines=1)
     heights = rows.heights(seed for own in values for seed in own)
     key = [(rows.dot_key(), "seed"), (rows.estimate_key(), f"mean, {percent(level)} interval")]
-    chances = [summary.conditions[name].chance if measure.startswith(_HAVE_CHANCE) else None for name in names]
+    chances = [mean.chance if (mean := summary.conditions[name].measures.get(measure)) else None for name in names]
     for index, (name, own, chance) in enumerate(zip(names, values, chances, strict=True)):
         rows.dots(axes, list(own.values()), [index + heights[seed] for seed in own])
         if mean := summary.conditions[name].measures.get(measure):
