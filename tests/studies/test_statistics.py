@@ -207,7 +207,7 @@ def test_tracks_are_never_pooled():
     condition = summary.conditions["a"]
     assert (condition.track, condition.measures[MEASURE].mean) == ("ungrounded", pytest.approx(0.9))
     assert "pretrained" in condition.left_out[0].reason
-    assert "A comparison with a control: ungrounded against control." in summary.claims[0].notes
+    assert "A comparison with a control: from scratch against control." in summary.claims[0].notes
 
 
 @pytest.mark.parametrize(("last", "sealed"), [("pending", False), ("pending", True), (0.9, False)])
