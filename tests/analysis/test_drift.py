@@ -35,7 +35,14 @@ def test_a_planted_change_of_meaning_is_found_at_its_round(tmp_path, at, only_li
 def test_a_stable_pair_shows_no_change(tmp_path):
     result = small_run(tmp_path, EVALUATED).result
     measures = result.readings["drift"].measures
-    assert measures == {"changes": 0, "kept": 1, "early_scenes": 1, "early_messages": 1}
+    assert measures == {
+        "changes": 0,
+        "kept": 1,
+        "early_scenes": 1,
+        "early_messages": 1,
+        "terms_changed": 0,
+        "false_alarms": 0,
+    }
     assert result.findings["stable"].status == "pass"
 
 

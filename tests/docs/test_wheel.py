@@ -10,7 +10,13 @@ import zipfile
 import pytest
 from rig import ROOT, program, set_flags
 
-SHORT = {"schedule.rounds": 2, "schedule.batch": 8, "schedule.test_episodes": 10, "schedule.probes": ["seen"]}
+SHORT = {
+    "isolation": "inline",
+    "schedule.rounds": 2,
+    "schedule.batch": 8,
+    "schedule.test_episodes": 10,
+    "schedule.probes": ["seen"],
+}
 
 
 def uv(*words):

@@ -1,6 +1,6 @@
 """The cores, in every world that has rewards, over the carriers that the world takes.
 
-Each world meets two cores, and each core every carrier. `THOROUGH=1` plays every three of a core, a world and a carrier.
+Each world meets two cores, and each core every carrier. `THOROUGH=1` plays every core, world and carrier together.
 """
 
 import os

@@ -11,7 +11,7 @@ from nursery_lab.runs.settings import presets, read_settings
 CLOSED_DOOR = {"world.door": "closed", "world.outcome": ["picked"]}
 NEEDS = {"intrinsic": CLOSED_DOOR, "self_supervised": CLOSED_DOOR, "joint": {"world.outcome": ["target"]}}
 NEEDS["fixed"] = {"learner.messages": [[n // 25, n // 5 % 5, n % 5] for n in range(125)]}
-PLAYS_ONLY = {"haggler": "negotiation", "plain": "cipher-plain", "ratchet": "cipher-ratchet"}
+PLAYS_ONLY = {"checksum": "repair", "haggler": "negotiation", "plain": "cipher-plain", "ratchet": "cipher-ratchet"}
 WORLDS = [
     ("HeardByLetters", "declarations", "a tuple of roles"),
     ("Unheard", "declarations", "No message in its script is heard"),

@@ -117,7 +117,7 @@ def test_a_shipped_study_is_known_at_any_isolation_which_the_notebook_shows(tmp_
     small_study("E11", tmp_path / "other", stop_after=0, settings={"isolation": "inline", "schedule.batch": 9})
     found = open_notebook([])
     assert [page.folder for page in found.others] == [str(tmp_path / "other")]
-    assert "unfinished, unqualified (2 seeds, process)" in "\n".join(overview(found))
+    assert "unfinished, lab not tested first (2 seeds, process)" in "\n".join(overview(found))
 
 
 @pytest.mark.slow
@@ -127,7 +127,7 @@ def test_the_notebook_goes_by_the_plan_and_not_by_its_name(tmp_path):
     assert (states()["E11"], open_notebook([]).others[0].name) == ("not_run", "E11")
     small_study("E11", tmp_path / "studies/half", stop_after=1)
     assert states()["E11"] == states(tmp_path / "studies")["E11"] == "unfinished"
-    assert "unfinished, unqualified" in "\n".join(overview(open_notebook([])))
+    assert "unfinished, lab not tested first" in "\n".join(overview(open_notebook([])))
     full = open_notebook([], ["E11"])
     first, second = full.experiments[0].studies[0].runs
     assert (first.record["Isolation"], second.disposition) == ("inline", "pending")

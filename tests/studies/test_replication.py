@@ -116,7 +116,9 @@ def test_the_report_sets_each_claim_beside_its_original(played, tmp_path):
 
 def test_the_notebook_counts_the_claims_that_replicated(played):
     notebook = open_notebook([played[1].folder])
-    assert "again: supported, unqualified (7 seeds, 2 of 2 claims replicated, inline)" in "".join(overview(notebook))
+    assert "again: supported, lab not tested first (7 seeds, 2 of 2 claims replicated, inline)" in "".join(
+        overview(notebook)
+    )
 
 
 def lacking(plan):
@@ -130,7 +132,9 @@ def test_a_replication_with_no_original_says_so_and_decides_nothing(tmp_path, mo
     result = small_study(again, tmp_path / "out", seeds=1).result
     assert (result.decision, {one.result for one in result.replications}) == (None, {"no_original"})
     assert "first (none was found sealed)" in " ".join(result.warnings)
-    assert "inconclusive, unqualified (1 seed, 0 of 2 claims" in "".join(overview(open_notebook([tmp_path / "out"])))
+    assert "inconclusive, lab not tested first (1 seed, 0 of 2 claims" in "".join(
+        overview(open_notebook([tmp_path / "out"]))
+    )
 
 
 def test_an_original_counts_only_with_the_same_settings_and_rules_and_all_its_runs(original, tmp_path):
@@ -238,4 +242,4 @@ def test_e50_plays_the_originals_own_conditions_and_names_each_study_that_it_lea
         theirs = read_study(study, full=full).settings(condition).values
         assert draft.settings(name).values | {"isolation": None} == theirs | {"isolation": None}
     assert QUESTIONS.keys() - {rule.study for rule in draft.rules} == {*QUALIFYING, "E10", "E50"}
-    assert [rule.conditions for rule in draft.rules if rule.study == "E22"] == [["E22 annealed"], ["E22 staged"]]
+    assert [rule.conditions for rule in draft.rules if rule.study == "E22"] == [["E22 staged"]]

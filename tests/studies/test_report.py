@@ -154,7 +154,13 @@ def test_the_page_opens_with_what_a_reader_must_know(tmp_path):
         (write(tmp_path / name, tiny(**fields)) / "report.html").read_text()
         for name, fields in (("a", notices), ("b", {}))
     )
-    for words in ("unqualified</span>", "E02", "Seeds were added.", "Two axes differ."):
+    for words in (
+        "lab not tested first</span>",
+        "nursery programme E00",
+        "E02",
+        "Seeds were added.",
+        "Two axes differ.",
+    ):
         assert words in marked.partition("</header>")[0]
         assert words not in plain
     assert "made to be aborted" in plain

@@ -34,7 +34,7 @@ def plain(tmp_path_factory):
 
 
 def test_every_eavesdropper_reads_the_plain_code(plain):
-    assert {value for name, value in measures(plain).items() if name != "muted"} == {1}
+    assert {value for name, value in measures(plain).items() if name not in ("muted", "lead")} == {1}
     assert [status(plain, name) for name in ("delivered", "secret", "novel")] == ["pass", "fail", "not_run"]
 
 

@@ -50,6 +50,7 @@ def test_each_edit_is_played_and_drawn(shaky):
     measures, page = shaky.result.readings["signs"].measures, (shaky.folder / "report.html").read_text()
     assert measures["mirror.success"] == 0 < 0.9 < measures["flip.success"]
     assert {one.edit for one in shaky.result.forecasts["a_to_b"]} == {
+        "speaking",
         "substitute",
         "erase",
         "splice",
