@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -133,16 +134,20 @@ def _play(folder: Path, drafts: list[Draft], asked: Request, means: Means) -> No
         if is_study(place) and verify_log(place)[0].sealed:
             continue
 
-        def tell(line: str, name: str = draft.name, number: int = number) -> None:
-            means.tell(f"{name} ({number + 1} of {len(drafts)}, {clock.left()})  {line}")
-
-        here = replace(means, tell=tell, count=lambda played, number=number: clock.count(number, played))  # type: ignore[misc]
+        here = _following(means, clock, f"{draft.name} ({number + 1} of {len(drafts)}", number)
+        here.tell("checking its originals, and making its plan" if draft.borrowed else "making its plan")
         study = lifecycle.go_on(place, asked, here) if is_study(place) else lifecycle.begin(draft, place, here)
         if not study.result.sealed:
             raise Interrupted(f"{draft.name} is unfinished: {study.result.reason}")
-        tell(study.result.sentence)
+        here.tell(study.result.sentence)
         if draft.name in QUALIFYING and study.result.decision != "supported":
             raise Interrupted(f"the instrument did not pass {draft.name}, so nothing is built on it")
+
+
+def _following(means: Means, clock: Clock, opening: str, study: int) -> Means:
+    return replace(
+        means, tell=lambda line: means.tell(f"{opening}, {clock.left()})  {line}"), count=partial(clock.count, study)
+    )
 
 
 def _place(folder: Path, draft: Draft) -> Path:
