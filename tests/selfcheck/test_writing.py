@@ -27,7 +27,8 @@ def album(folder, caption=""):
 def test_a_word_in_one_of_a_users_pictures_is_found(tmp_path, caption, leaks):
     found = audit(settings=album(tmp_path, caption), episodes=1)
     assert [leak.detail for leak in found.leaks] == leaks
-    assert found.pictures.read == found.pictures.shown == 12
+    assert found.pictures.shown == 12
+    assert leaks or found.pictures.read == 12
 
 
 @pytest.mark.slow

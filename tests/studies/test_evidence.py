@@ -59,8 +59,14 @@ def test_a_studys_run_is_the_run_that_the_same_settings_give_alone(sealed_study,
 
 @pytest.mark.slow
 def test_every_measure_that_a_run_gives_has_a_name_that_rules_accept(tmp_path):
-    shared = {"learner.kind": "planted", "world.attributes": [4, 4, 4], "schedule.rounds": 30}
-    shared |= {"schedule.batch": 32, "schedule.test_episodes": 100, "world.held_out": 0.5, "replay": True}
+    shared = {
+        "learner.kind": "planted",
+        "world.attributes": [4, 4],
+        "world.held_out": 0.2,
+        "channel.length": 2,
+        "schedule.rounds": 30,
+    }
+    shared |= {"schedule.batch": 256, "world.candidates": 3, "schedule.test_episodes": 400, "replay": True}
     file = study_file(tmp_path, "", "seeds = 1", shared)
     found = small_study(file, tmp_path / "out", settings={"schedule.probes": None}).result.runs[0].measures
     shared |= {"learner.kind": "random", "channel.min_length": 1, "world.skew": 1, "replay": False}

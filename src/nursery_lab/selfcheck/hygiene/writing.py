@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from nursery_lab.core.arrays import Array
 from nursery_lab.selfcheck.hygiene.inventory import Part
@@ -16,7 +16,7 @@ from nursery_lab.selfcheck.hygiene.results import Leak, Pictures
 MOST_PICTURES = 256
 
 _LEAST_SIDE = 16  # a smaller picture has no room for a legible word
-_TILE, _GAP, _ACROSS = 128, 32, 4
+_SIDE = 128
 _SURE, _LEAST_LETTERS = 0.85, 3
 
 
@@ -25,20 +25,17 @@ def can_read() -> bool:
 
 
 def find_writing(parts: Sequence[Part]) -> tuple[list[Leak], Pictures | None]:
-    """It stops at the first sheet of pictures with a word on it."""
+    """It stops at the first picture with a word on it."""
     shown = {picture.tobytes(): (path, picture) for path, picture in _pictures(parts)}
     if not shown:
         return [], None
     if not can_read():
         return [], Pictures(len(shown), 0)
-    some, read, engine = islice(shown.values(), MOST_PICTURES), 0, _engine()
-    while sheet := list(islice(some, _ACROSS**2)):
-        read += len(sheet)
-        found = engine(_sheet([picture for _, picture in sheet]), use_cls=False)
-        for word, score, box in zip(found.txts, found.scores, found.boxes, strict=True) if found.txts else ():
+    engine, read = _engine(), 0
+    for read, (path, picture) in enumerate(islice(shown.values(), MOST_PICTURES), 1):
+        found = engine(_enlarged(picture), use_cls=False)
+        for word, score in zip(found.txts, found.scores, strict=True) if found.txts else ():
             if score >= _SURE and len({letter for letter in word if letter.isalnum()}) >= _LEAST_LETTERS:
-                column, row = (box.mean(0) // (_TILE + _GAP)).astype(int).clip(0, _ACROSS - 1)
-                path = sheet[min(row * _ACROSS + column, len(sheet) - 1)][0]
                 return [Leak("writing", path, f"a picture shows {word!r}")], Pictures(len(shown), read)
     return [], Pictures(len(shown), read)
 
@@ -47,7 +44,7 @@ def _engine() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or importing ONNX Runtime reports to its makers
     from rapidocr import RapidOCR
 
-    settings = {"Global.log_level": "critical", "Det.limit_side_len": _TILE}
+    settings = {"Global.log_level": "critical", "Det.limit_side_len": _SIDE // 2, "Det.box_thresh": 0.3}
     return RapidOCR(params=settings | {"EngineConfig.onnxruntime.intra_op_num_threads": 1})
 
 
@@ -60,13 +57,8 @@ def _pictures(parts: Sequence[Part]) -> Iterator[tuple[str, Array]]:
                 yield from ((part.path, picture) for picture in value.reshape(-1, height, width, channels))
 
 
-def _sheet(pictures: Sequence[Array]) -> Image.Image:
-    """Enlarged, at full contrast, and far enough apart that no word runs from one into the next."""
-    step = _TILE + _GAP
-    sheet = Image.new("RGB", (_ACROSS * step, -(-len(pictures) // _ACROSS) * step), "gray")
-    for number, picture in enumerate(pictures):
-        values = picture.astype(np.float32)[..., [0, 1, 2] if picture.shape[2] >= 3 else [0, 0, 0]]
-        pixels = 255 * (values - values.min()) / max(float(np.ptp(values)), 1e-6)
-        tile = Image.fromarray(pixels.astype(np.uint8)).resize((_TILE, _TILE), Image.Resampling.BICUBIC)
-        sheet.paste(tile, (number % _ACROSS * step + _GAP // 2, number // _ACROSS * step + _GAP // 2))
-    return sheet
+def _enlarged(picture: Array) -> Image.Image:
+    """At full contrast. Each goes alone: on a sheet of them, the pictures themselves are taken for letters."""
+    values = picture.astype(np.float32)[..., [0, 1, 2] if picture.shape[2] >= 3 else [0, 0, 0]]
+    pixels = 255 * (values - values.min()) / max(float(np.ptp(values)), 1e-6)
+    return ImageOps.contain(Image.fromarray(pixels.astype(np.uint8)), (_SIDE, _SIDE), Image.Resampling.BICUBIC)
