@@ -29,6 +29,11 @@ def pytest_configure(config):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
+def pytest_collection_modifyitems(items):
+    """These mostly wait, for a browser and a live run. At the end they would leave the cores idle."""
+    items.sort(key=lambda item: item.path.parts[-2:] != ("watch", "test_command.py"))
+
+
 def pytest_collection_finish():
     gc.freeze()  # or every full collection walks all modules and tests again
 
