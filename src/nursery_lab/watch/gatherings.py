@@ -11,6 +11,7 @@ from nursery_lab.report.dictionary import entries
 from nursery_lab.studies.reading import read_outcome, sound_log
 from nursery_lab.studies.report import cells
 from nursery_lab.studies.report.inline_svg import inline
+from nursery_lab.studies.report.measure_words import in_words
 from nursery_lab.studies.statistics.summary import summarise
 from nursery_lab.watch.shelf import Shelf
 from nursery_lab.watch.standing import Stamp
@@ -31,7 +32,8 @@ def study(folder: Path, stamp: Stamp) -> dict[str, Any]:
 
         summary = summarise(outcome)
         shown |= {"summary": summary, "drawings": draw(outcome, summary) if outcome.runs else []}
-    return {"summary": None, "planned": planned, "cells": cells, "inline": inline, "linked": False} | shown
+    helpers = {"cells": cells, "inline": inline, "in_words": in_words}
+    return {"summary": None, "planned": planned, "linked": False} | helpers | shown
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Experiment(msgspec.Struct, frozen=True, kw_only=True):
 
     name: str
     question: str
+    hypothesis: str
     folder: str
     decision: str | None
     sentence: str
@@ -111,6 +112,7 @@ def _experiment(place: str, origin: str, outcomes: Outcomes, again: _Again) -> E
     return Experiment(
         name=outcome.name,
         question=outcome.title,
+        hypothesis=outcome.hypothesis,
         folder=place,
         decision=summary.decision,
         sentence=summary.sentence,

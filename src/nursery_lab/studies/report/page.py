@@ -12,6 +12,7 @@ from nursery_lab.studies.outcomes import StudyOutcome
 from nursery_lab.studies.report import cells
 from nursery_lab.studies.report.cells import verdicts_seen
 from nursery_lab.studies.report.inline_svg import Drawing, inline
+from nursery_lab.studies.report.measure_words import in_words
 from nursery_lab.studies.statistics.conditions import LeftOut
 from nursery_lab.studies.statistics.samples import samples_of
 from nursery_lab.studies.statistics.summary import Summary
@@ -29,6 +30,7 @@ def render(outcome: StudyOutcome, summary: Summary, drawings: Sequence[Drawing],
         tables=tables,
         cells=cells,
         inline=inline,
+        in_words=in_words,
         link=_link,
         linked=True,
         setting=_setting,

@@ -7,6 +7,7 @@ from matplotlib.patches import Patch
 from nursery_lab.studies.report.cells import percent
 from nursery_lab.studies.report.figures import canvas, rows
 from nursery_lab.studies.report.figures.labels import condition_labels, stand_ins
+from nursery_lab.studies.report.measure_words import in_words
 from nursery_lab.studies.statistics.claims import Claim
 from nursery_lab.studies.statistics.comparisons import compare, is_paired
 from nursery_lab.studies.statistics.samples import Samples
@@ -23,7 +24,8 @@ def claims_figure(claims: list[Claim], samples: Samples) -> Figure:
         rows.Row(labels.get(claim.condition, "?"), claim.status if alike else f"against {other}: {claim.status}")
         for claim, other in zip(claims, others, strict=True)
     ]
-    axis = f"{claims[0].measure} \N{MINUS SIGN} {others[0]}" if alike else f"difference in {claims[0].measure}"
+    measure = in_words(claims[0].measure)
+    axis = f"{measure} \N{MINUS SIGN} {others[0]}" if alike else f"difference in {measure}"
     figure, axes = rows.row_figure(sides, axis, key_lines=1)
     for index, claim in enumerate(claims):
         differences = compare(samples, claim.condition, claim.measure, claim.against).differences

@@ -10,6 +10,7 @@ from nursery_lab.report import text
 from nursery_lab.studies.report.cells import percent
 from nursery_lab.studies.report.figures import canvas, rows
 from nursery_lab.studies.report.figures.labels import condition_labels
+from nursery_lab.studies.report.measure_words import in_words
 from nursery_lab.studies.statistics.samples import Samples
 from nursery_lab.studies.statistics.summary import Summary
 
@@ -23,7 +24,7 @@ def seeds_figure(names: list[str], samples: Samples, summary: Summary, measure: 
         rows.Row(labels[name], _remark(text.track(samples[name].track), len(own), len(samples[name].runs)))
         for name, own in zip(names, values, strict=True)
     ]
-    figure, axes = rows.row_figure(sides, measure, key_lines=1)
+    figure, axes = rows.row_figure(sides, in_words(measure), key_lines=1)
     heights = rows.heights(seed for own in values for seed in own)
     key = [(rows.dot_key(), "seed"), (rows.estimate_key(), f"mean, {percent(level)} interval")]
     chances = [mean.chance if (mean := summary.conditions[name].measures.get(measure)) else None for name in names]
