@@ -1,10 +1,8 @@
 import gc
 import os
-import re
 import shutil
 import signal
 import tempfile
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -46,18 +44,6 @@ def _home_of_its_own(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NURSERY_HOME", str(home))
         yield
-
-
-@pytest.fixture(autouse=True)
-def _no_page_that_nobody_reads(request, monkeypatch):
-    """Drawing it is a fifth of a small run. The games' tests draw every one, since each game has its own templates."""
-    if not (os.environ.get("THOROUGH") or "games" in request.path.parts[-3:] or _reads_pages(request.path)):
-        monkeypatch.setattr("nursery_lab.runs.report.render", lambda *_: "")
-
-
-@cache
-def _reads_pages(file):
-    return bool(re.search(r"(?i)report|html", file.read_text("utf-8")))
 
 
 @pytest.fixture(scope="session", autouse=True)

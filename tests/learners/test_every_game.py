@@ -1,10 +1,9 @@
-"""The cores, in every world that has rewards, over the carriers that the world takes.
+"""Every core, in every world that has rewards, over every carrier that the world takes.
 
-Each world meets two cores, and each core every carrier. `THOROUGH=1` plays every core, world and carrier together.
+Each two of a core, a world and a carrier meet once. `ALL_TRIPLES=1` plays every three.
 """
 
 import os
-from itertools import product
 from typing import get_args
 
 import numpy as np
@@ -49,14 +48,12 @@ ON_TOKENS = [
 
 def cases():
     for row, world in enumerate(ON_ANY_CARRIER + ON_TOKENS):
-        taken = CARRIERS if world in ON_ANY_CARRIER else CARRIERS[:1]
-        some = [(CORES[n % len(CORES)], taken[(n + n // len(CORES)) % len(taken)]) for n in (2 * row, 2 * row + 1)]
-        for core, channel in product(CORES, taken) if os.environ.get("THOROUGH") else some:
-            yield pytest.param(core, world, channel, id=f"{core}-{world['kind']}-{channel.get('carrier', 'tokens')}")
-
-
-def test_each_core_meets_every_carrier():
-    assert len({(one.values[0], str(one.values[2])) for one in cases()}) == len(CORES) * len(CARRIERS)
+        for column, core in enumerate(CORES):
+            taken = CARRIERS if world in ON_ANY_CARRIER else CARRIERS[:1]
+            for channel in taken if os.environ.get("ALL_TRIPLES") else [taken[(row + column) % len(taken)]]:
+                yield pytest.param(
+                    core, world, channel, id=f"{core}-{world['kind']}-{channel.get('carrier', 'tokens')}"
+                )
 
 
 def test_only_the_worlds_for_language_models_are_left_out():
