@@ -34,6 +34,12 @@ def messages(folder):
     return [entry.array().tolist() for entry in entries(folder, "channel", kind="message")]
 
 
+def test_a_pair_played_with_no_tests_is_told_to_set_as_many_as_a_model_can_afford(tmp_path):
+    with model_server(competent) as server:
+        result = llm_run(tmp_path, server).result
+    assert result.to_settle.endswith("with its tests: set schedule.test_episodes = 160.")
+
+
 @pytest.mark.slow
 def test_a_pair_that_slips_once_in_twenty_moves_gets_its_verdict_from_the_default_tests(tmp_path):
     rng = random.Random(5)

@@ -198,7 +198,8 @@ def analyse(record: Record, verification: Verification) -> Analysis:
         readings={name: one.summary for name, one in readings.items()},
     )
     if result.verdict == "inconclusive":
-        cure = to_settle(findings, manifest.experiment["schedule"], trial.thresholds.least_episodes if trial else None)
+        least = trial.thresholds.least_episodes if trial else None
+        cure = to_settle(findings, manifest.experiment["schedule"], least, bool(result.models))
         result = msgspec.structs.replace(result, to_settle=cure)
     if manifest.examined:
         result = msgspec.structs.replace(result, episodes=None, train_seconds=None, biases=[])

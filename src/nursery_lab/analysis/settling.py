@@ -13,13 +13,14 @@ _MOST_TIMES = 100
 _MOST_EPISODES = 100_000
 
 
-def to_settle(findings: Mapping[str, Finding], schedule: Mapping[str, Any], least: int | None) -> str:
+def to_settle(findings: Mapping[str, Finding], schedule: Mapping[str, Any], least: int | None, models: bool) -> str:
     """One sentence. `least` is the fewest episodes on which a finding is judged, if any was."""
     open_ = {name: one for name in _RESTS_ON if (one := findings.get(name)) and one.status not in ("pass", "fail")}
-    if schedule.get("probes") is not None and any(map(_lacks_a_test, open_.values())):
+    if schedule["test_episodes"] and schedule.get("probes") is not None and any(map(_lacks_a_test, open_.values())):
         return "To settle it, play the tests that were left out: remove schedule.probes."
     if least is None:
-        return "To settle it, play the run again with its tests: set schedule.test_episodes = 2000."
+        usual = 160 if models else 2000
+        return f"To settle it, play the run again with its tests: set schedule.test_episodes = {usual}."
     parts = [part for one in open_.values() for part in _parts(one) if part.status == "inconclusive"]
     setting = "population_episodes" if "one_code" in open_ and len(open_) <= 2 else "test_episodes"
     if parts and setting == "test_episodes" and all(part.episodes is None for part in parts):

@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 from scipy import special
 
+from nursery_lab.analysis.wording import counted
 from nursery_lab.core.arrays import Array
 from nursery_lab.records.study_entries import MOST_RUNS
 from nursery_lab.studies.rules import Rule
@@ -125,7 +126,7 @@ def too_few_seeds(
         needed, medians = fewest(tests), fewest([_of_the_median(test) for test in tests])
         instead = f' With of = "median", at least {medians:,} would.' if medians and medians < (needed or 0) else ""
         yield (
-            f"{wording.counted(seeds, 'seed')} cannot settle {named(short)}, even if every seed bears it out in full. "
+            f"{counted(seeds, 'seed')} cannot settle {named(short)}, even if every seed bears it out in full. "
             f"It takes at least {needed:,} seeds, and more if they vary.{instead}"
         )
 

@@ -5,10 +5,10 @@ from typing import Literal
 
 import msgspec
 
+from nursery_lab.analysis.wording import counted
 from nursery_lab.studies.outcomes import StudyOutcome
 from nursery_lab.studies.rules import Original, Repeat, Status
 from nursery_lab.studies.statistics.claims import Claim
-from nursery_lab.studies.statistics.wording import counted
 
 Result = Literal["replicated", "reversed", "not_replicated", "no_finding", "no_original"]
 

@@ -5,6 +5,7 @@ from typing import Literal
 
 import msgspec
 
+from nursery_lab.analysis.wording import counted
 from nursery_lab.studies.outcomes import StudyOutcome
 from nursery_lab.studies.rules import Status
 from nursery_lab.studies.statistics.claims import Claim, judge
@@ -13,7 +14,6 @@ from nursery_lab.studies.statistics.published import Published, compare
 from nursery_lab.studies.statistics.replication import Replication, account, replications
 from nursery_lab.studies.statistics.samples import samples_of
 from nursery_lab.studies.statistics.t_tests import by_t_tests
-from nursery_lab.studies.statistics.wording import counted
 
 Decision = Literal["supported", "not_supported", "inconclusive"]
 

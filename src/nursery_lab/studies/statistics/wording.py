@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from nursery_lab.analysis.wording import counted
 from nursery_lab.report.text import track
 from nursery_lab.studies.rules import Rule
 from nursery_lab.studies.statistics.comparisons import Comparison, Test, is_paired
@@ -10,10 +11,6 @@ from nursery_lab.studies.statistics.samples import Samples
 
 _WAYS = ("below", "above")
 _VERBS = {"greater": "is above", "less": "is below", "differs": "differs from", "equivalent": "equals"}
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def relation(test: str, against: float | str, margin: float) -> str:

@@ -19,6 +19,7 @@ from nursery_lab.toolkit import (
     Thresholds,
     Trial,
     by_direction,
+    counted,
     mutual_information_bits,
     not_run,
     parse,
@@ -116,7 +117,7 @@ def _lines(
     yield f"Each scene has two tries, and the condition for displays is {condition}."
     if scenes := sum(way.scenes for way in ways.values()):
         yield (
-            f"In rounds {rounds.start + 1:,} to {rounds.stop:,}, over {scenes:,} scenes, "
+            f"In rounds {rounds.start + 1:,} to {rounds.stop:,}, over {counted(scenes, 'scene')}, "
             f"success was {measures['first_try']:.2f} on the first try and {measures['second_try']:.2f} on the second."
         )
 

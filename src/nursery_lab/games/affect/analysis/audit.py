@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from nursery_lab import Catalogue
 from nursery_lab.games.affect.analysis.leakage import Leakage, leakage
 from nursery_lab.games.affect.analysis.scenes import Scenes
-from nursery_lab.toolkit import Array, Finding, Judgement, Part, Status, finding, labels, overall
+from nursery_lab.toolkit import Array, Finding, Judgement, Part, Status, counted, finding, labels, overall
 
 MOST_MESSAGES = 16
 """With more, the scenes are too thinly spread to be taken a message at a time."""
@@ -110,8 +110,9 @@ def _judge(measured: list[Measured], most_bits: float) -> Judgement:
         f"(at least {found.low:.3f}). It must be below {most_bits:g}.",
     }.get(
         status,
-        f"The data do not settle this: there are from {found.low:.3f} to {found.high:.3f} {about}, on {found.rows:,} "
-        f"scenes. It must be below {most_bits:g}. More schedule.rounds, or a larger schedule.batch, would narrow it.",
+        f"The data do not settle this: there are from {found.low:.3f} to {found.high:.3f} {about}, on "
+        f"{counted(found.rows, 'scene')}. It must be below {most_bits:g}. More schedule.rounds, or a larger "
+        "schedule.batch, would narrow it.",
     )
     parts, bounds = tuple(one.part for one in measured), (found.low, found.high)
     return Judgement(
