@@ -1,9 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from nursery_lab.selfcheck.hygiene import writing
 from nursery_lab.selfcheck.hygiene.audit import audit
+from nursery_lab.selfcheck.hygiene.results import Bound
+from nursery_lab.studies.executors.checks import check_rows
 
 SMALL = {"world.candidates": 2, "world.held_out": 0, "schedule.batch": 16}
 
@@ -36,3 +40,15 @@ def test_pictures_that_were_not_read_are_not_called_clean(tmp_path, monkeypatch)
     monkeypatch.setattr(writing, "can_read", lambda: False)
     monkeypatch.setattr("nursery_lab.selfcheck.hygiene.audit._bounds", lambda *_: ())
     assert audit(settings=album(tmp_path, "otter")).status == "inconclusive"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("status", "passes"), [("clean", True), ("leak", False), ("inconclusive", False)])
+def test_unread_pictures_excuse_no_other_fault_in_a_study(tmp_path, monkeypatch, status, passes):
+    bound = Bound(phase="training", role="receiver", status=status, scored=100)
+    monkeypatch.setattr(writing, "can_read", lambda: False)
+    monkeypatch.setattr("nursery_lab.selfcheck.hygiene.audit._bounds", lambda *_: (bound,))
+    condition = SimpleNamespace(experiment=album(tmp_path))
+    job = SimpleNamespace(check="hygiene", condition=condition, files={}, slot=SimpleNamespace(condition="a", seed=1))
+    (row,) = check_rows(job)
+    assert (row.ok, "no extra `ocr`" in row.observed) == (passes, passes)

@@ -56,7 +56,8 @@ def _hygiene(job: Job, scratch: Path) -> Iterator[CheckRow]:
         (place / Path(kinds.file_of(value) or value).name).write_bytes(content)
         settings[key] = f"{place}/{value}"
     found = audit(seed=job.slot.seed, settings=settings)
-    if found.pictures and not found.pictures.read and not found.leaks:
+    otherwise_clean = not found.leaks and all(bound.status == "clean" for bound in found.bounds)
+    if otherwise_clean and found.pictures and not found.pictures.read:
         yield CheckRow(job.slot.condition, "read where it can be", "left out: no extra `ocr`", True, job.slot.seed)
         return
     expected = "leak" if found.world == "leaky" else "clean"
