@@ -144,7 +144,7 @@ def test_signs_and_images_are_drawn_and_fit_a_phone(browser, tmp_path):
 def test_the_first_screen_holds_the_verdict_exact_success_and_the_start_of_the_dictionary(browser, tmp_path):
     hard = {"learner.kind": "planted", "channel.symbols": 15, "schedule.test_episodes": 400, "schedule.batch": 256}
     opened(browser, tmp_path, "compose", **hard)
-    parts = (("h1", "language appeared"), (".tiles", "Exactly right"), (".dictionary tr", "S0"))
+    parts = (("h1", "language appeared"), (".tiles", "Exactly right, on 25 held-out"), (".dictionary tr", "S0"))
     for width, (selector, words) in product((1280, 390), parts):
         screen(browser, width, 720)
         found = browser.find_element(By.CSS_SELECTOR, selector)

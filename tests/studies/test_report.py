@@ -213,3 +213,12 @@ def test_a_claim_with_no_seeds_is_drawn_beside_one_that_has_some(tmp_path):
     outcome = outcome_of({"played": [0.5, 0.6], "lost": ["aborted", "aborted"]}, {"test": "greater", "against": 0.2})
     write_report(tmp_path, outcome, summarise(outcome))
     assert list((tmp_path / "figures").glob("claims*.svg"))
+
+
+@pytest.mark.parametrize(("of", "centre"), [("mean", 0.5), ("median", 0.6)])
+def test_the_seeds_figure_marks_what_the_claims_are_about(of, centre):
+    outcome = outcome_of({"a": [0.1, 0.5, 0.6, 0.6, 0.7]}, {"test": "greater", "against": 0.2, "of": of})
+    kind, _, figure = next(gallery.figures(outcome, summarise(outcome)))
+    (marked,) = (line.get_xdata()[0] for line in figure.axes[0].lines if line.get_marker() == "D")
+    assert (kind, marked) == ("seeds", pytest.approx(centre))
+    assert f"{of}, 95% interval" in [text.get_text() for text in figure.findobj(Text)]

@@ -177,6 +177,21 @@ def test_clicked_entries_make_a_message_whose_object_is_picked_in_a_scene_that_h
     assert "A says" in page.text("speech")
 
 
+def test_clicks_never_make_a_message_that_is_too_short_or_too_long(page):
+    page.open(MARKUP)
+    entry = "document.querySelectorAll('.entries')[{}].children[1]".format
+    page.script(f"{entry(0)}.click()")
+    assert page.find("#ask input").get_property("value").endswith(", ·, ·")
+    page.find("#ask .main").click()
+    page.shows("answer", "B heard")
+    page.script(f"{entry(2)}.dataset.size = 2; {entry(1)}.click(); {entry(2)}.click()")  # as a word of two marks has
+    assert page.script(f"return [{entry(0)}, {entry(1)}, {entry(2)}].map(one => one.ariaPressed)") == [
+        "false",
+        "true",
+        "true",
+    ]
+
+
 def test_a_slider_dragged_faster_than_the_address_can_follow_ends_on_its_own_rounds_lexicon(page):
     page.open(MARKUP)
     drag = """const slider = document.getElementById('slider');

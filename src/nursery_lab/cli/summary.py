@@ -16,6 +16,7 @@ from nursery_lab.metrics.intervals import Estimate
 from nursery_lab.records.record import Record, open_record
 from nursery_lab.report.advice import try_next
 from nursery_lab.report.columns import aligned
+from nursery_lab.report.dictionary import doubt
 from nursery_lab.report.text import among_all, track
 from nursery_lab.runs.report import REPORT
 from nursery_lab.runs.stored import Run
@@ -100,7 +101,7 @@ def _dictionary(run: Run) -> Iterator[str]:
     glossaries = run.result.dictionary or {}
     yield from (f"{chair.upper()}'s dictionary: {headline(one)}" for chair, one in glossaries.items())
     chair, first = next((chair, one) for chair, one in glossaries.items() if one.found)
-    yield f"What {chair.upper()} says:"
+    yield from filter(None, [doubt(first), f"What {chair.upper()} says:"])
     lines = dictionary_lines(first, mark_name)
     yield from lines[:_ENTRIES_SHOWN]
     more = counted(len(lines) - _ENTRIES_SHOWN, "more meaning") if lines[_ENTRIES_SHOWN:] else "Every entry"

@@ -1,10 +1,11 @@
 """What a run does not show, given its track, isolation and findings."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from nursery_lab.analysis.readings import Reading
 from nursery_lab.analysis.result import Result
+from nursery_lab.analysis.wording import counted
 
 
 class Caveat(NamedTuple):
@@ -43,10 +44,11 @@ _ELSEWHERE = Caveat(
 )
 _NO_ISOLATION = "There was no isolation: both functions ran in the caller's process, and could share anything."
 _CODES = ("one_way_code", "two_codes", "shared_code", "compositional_language")
+_FEW_OBJECTS, _POOR = 100, 0.8
 
 
-def caveats(result: Result, readings: Iterable[Reading], offered: int | None) -> list[Caveat]:
-    """`offered`: the candidates in a scene of the test `seen`."""
+def caveats(result: Result, readings: Iterable[Reading], offered: int | None, held_out: int) -> list[Caveat]:
+    """`offered`: the candidates in a scene of the test `seen`. `held_out`: the objects that training never showed."""
     isolation = _ISOLATIONS.get(result.isolation, "This version does not know that isolation.")
     isolation += " Nor does it reach inside a model server." * bool(result.models and result.isolation == "sandbox")
     if result.coupling:
@@ -56,8 +58,21 @@ def caveats(result: Result, readings: Iterable[Reading], offered: int | None) ->
         origin, isolation = _ELSEWHERE, _NO_ISOLATION
     route = Caveat(_ONLY_ROUTE, " ".join([isolation, *result.residual_routes]))
     own = [Caveat(*caveat) for reading in readings for caveat in reading.caveats]
-    found = [origin, *_of_verdict(result, offered), *own, route, _TRUTH]
+    found = [origin, *_of_verdict(result, offered), *_of_new_objects(result, held_out), *own, route, _TRUTH]
     return [caveat for caveat in found if caveat]
+
+
+def _of_new_objects(result: Result, held_out: int) -> Iterator[Caveat]:
+    success = result.success or {}
+    if result.verdict not in _CODES or not (success.get("held_out") or success.get("held_out_exact")):
+        return
+    exact = min((one.value for one in (success.get("held_out_exact") or {}).values() if one), default=1)
+    if exact < _POOR and result.findings["generalises"].status == "pass":
+        why = f"“Generalises” is judged in the game's scenes. Among all objects, the pair gets {exact:.2f}."
+        yield Caveat("That new objects are named exactly.", why)
+    if held_out < _FEW_OBJECTS:
+        why = f"The held-out figures and their intervals are about {counted(held_out, 'object')}, and no others."
+        yield Caveat("That other new objects would fare alike.", why)
 
 
 def _of_verdict(result: Result, offered: int | None) -> list[Caveat]:

@@ -7,6 +7,7 @@ from nursery_lab.core.marks import mark_name
 from nursery_lab.metrics.glosses import Gloss, Glossary, Word
 
 _SURE = 0.95
+_TRUSTED = 0.7
 
 
 class Entry(NamedTuple):
@@ -27,6 +28,13 @@ def entries(glossary: Glossary, spell: Callable[[Any], str] = mark_name) -> dict
         ]
         for attribute, values in groups.items()
     }
+
+
+def doubt(glossary: Glossary) -> str:
+    """What to say before the entries of a dictionary that reads little."""
+    if not glossary.found or (read := glossary.explained.value) >= _TRUSTED:
+        return ""
+    return f"Take these entries as hints: they read only {read:.0%} of the values in new messages."
 
 
 def plain(word: Word) -> str:

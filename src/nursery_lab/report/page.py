@@ -25,7 +25,7 @@ from nursery_lab.report.advice import how_sure, try_next
 from nursery_lab.report.caveats import caveats
 from nursery_lab.report.conversation import excerpts, heading
 from nursery_lab.report.deviations import changed_settings, events, settings
-from nursery_lab.report.dictionary import entries
+from nursery_lab.report.dictionary import doubt, entries
 from nursery_lab.report.drift import drifts
 from nursery_lab.report.heat import heat_maps
 from nursery_lab.report.language import languages
@@ -53,6 +53,7 @@ def answer(record: Record, analysis: Analysis, views: Array | None) -> dict[str,
     return {
         "result": result,
         "catalogue": record.catalogue,
+        "held_out": _held_out(record),
         "headline": _headline(result),
         "how_sure": how_sure(result),
         "try_next": try_next(result, record) if result.verdict else "",
@@ -63,6 +64,10 @@ def answer(record: Record, analysis: Analysis, views: Array | None) -> dict[str,
         "settings": settings(experiment),
         "changed": changed_settings(experiment),
     }
+
+
+def _held_out(record: Record) -> int:
+    return int(record.catalogue.held_out.sum()) if record.catalogue else 0
 
 
 def _headline(result: Result) -> str:
@@ -87,7 +92,7 @@ def _sections(record: Record, analysis: Analysis) -> dict[str, Any]:
         "manifest": manifest,
         "origin": record.head.origin,
         "verification": analysis.verification,
-        "caveats": caveats(result, analysis.readings.values(), offered),
+        "caveats": caveats(result, analysis.readings.values(), offered, _held_out(record)),
         "forms": games.analysis_of_forms(analysis.readings),
         **_of_games(analysis.readings),
         "probes": analysis.probes,
@@ -142,6 +147,7 @@ def environment(*others: str) -> Environment:
         DIRECTIONS=DIRECTIONS,
         among_all=text.among_all,
         entries=entries,
+        doubt=doubt,
         heading=heading,
         axis=scales.axis,
         ticks=scales.ticks,
@@ -155,5 +161,6 @@ def environment(*others: str) -> Environment:
         words=text.words,
         opening=text.opening,
         track=text.track,
+        file_name=text.file_name,
     )
     return shared

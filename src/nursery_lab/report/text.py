@@ -1,6 +1,7 @@
 """How values are written on the page."""
 
 import re
+from pathlib import PurePath
 
 from nursery_lab.analysis.directions import listener_of, speaker_of
 
@@ -44,6 +45,10 @@ def words(name: object) -> str:
 def track(name: str | None) -> str:
     """What the evidence calls `ungrounded` is, in this field's words, from scratch."""
     return "from scratch" if name == "ungrounded" else name or ""
+
+
+def file_name(path: object) -> str:
+    return PurePath(str(path)).name
 
 
 def opening(phrase: str) -> str:

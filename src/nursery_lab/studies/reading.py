@@ -17,6 +17,7 @@ from nursery_lab.records.study_entries import Plan, Slot, StudyBody
 from nursery_lab.records.study_log import Logged, StudyLog
 from nursery_lab.records.study_verification import verify_log
 from nursery_lab.records.verification import require_checked
+from nursery_lab.report.text import file_name
 from nursery_lab.runs.stored import Unsound
 from nursery_lab.studies.outcomes import CheckRow, RunOutcome, StudyOutcome
 from nursery_lab.studies.papers import Paper
@@ -145,6 +146,10 @@ def _warnings(log: StudyLog) -> Iterator[str]:
 def _record(log: StudyLog, found: Verification) -> dict[str, str]:
     registration, seeds = log.registration, log.plan.seed_range
     anchors = ", ".join(f"checkpoint {anchor.size} ({anchor.kind}, {anchor.status})" for anchor in found.anchors)
+    tables = (
+        one.experiment["world"]["objects"] for one in log.plan.conditions.values() if "world.objects" in one.files
+    )
+    objects = ", ".join(dict.fromkeys(map(file_name, tables)))
     return {
         "Origin": str(found.origin),
         "Key": str(found.key),
@@ -152,6 +157,7 @@ def _record(log: StudyLog, found: Verification) -> dict[str, str]:
         "Registered": registration.started,
         "Sealed": str(log.seal.time) if log.seal else "not yet",
         "Seeds": f"{seeds[0]} to {seeds[-1]}",
+        **({"Objects": objects} if objects else {}),
         "Last checkpoint": f"size {found.checkpoints[-1]}",
         "Anchors": anchors or "none",
         "Software": ", ".join(f"{name} {version}" for name, version in registration.software.items() if version),

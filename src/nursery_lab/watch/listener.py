@@ -29,7 +29,7 @@ from nursery_lab.runs.agents import Booth, Frozen
 from nursery_lab.runs.rebuild import latest_moment
 from nursery_lab.watch.course import Course, untrusted
 from nursery_lab.watch.exhibits import Exhibit, Legend
-from nursery_lab.watch.typed import as_typed, notation, read_message
+from nursery_lab.watch.typed import as_typed, lengths, notation, read_message
 
 _SHOWN = 5
 _MOST_OBJECTS = 1000
@@ -38,12 +38,14 @@ _DEALT = 2000
 
 @dataclass(frozen=True)
 class Word:
-    """An entry to click. rank: about where the speaker says it."""
+    """An entry to click. rank: about where the speaker says it. places: those that it must take, if any."""
 
     value: str
     form: str
     attribute: int
     rank: float
+    size: int
+    places: list[int]
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,7 @@ class Offer:
     played: int
     example: str
     notation: str
+    lengths: tuple[int, int]
     entries: dict[str, list[Word]]
     objects: list[int]
 
@@ -146,6 +149,7 @@ def offer(record: Record, course: Course, shown: dict[str, Any]) -> Offer:
         played=moment.round,
         example=next((as_typed(row, course.legend) for row in own), ""),
         notation=notation(course.legend),
+        lengths=lengths(course.legend),
         entries=_entries(shown, speaker),
         objects=list(range(0, objects, -(-objects // _MOST_OBJECTS))),
     )
@@ -173,7 +177,9 @@ def _entries(shown: dict[str, Any], chair: str) -> dict[str, list[Word]]:
         value = " + ".join(attributes[index].values[code] for index, code in part.meaning)
         if part.form:
             group = found.setdefault(" + ".join(attributes[index].name for index, _ in part.meaning), {})
-            group.setdefault(value, Word(value, form, first, round(float(np.mean(places or [first])), 2)))
+            rank, size = round(float(np.mean(places or [first])), 2), len(part.form)
+            fixed = [] if part.position is None else [part.position + at for at in range(size)]
+            group.setdefault(value, Word(value, form, first, rank, size, fixed))
     return {name: list(words.values()) for name, words in found.items()}
 
 

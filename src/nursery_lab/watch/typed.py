@@ -24,9 +24,15 @@ def notation(legend: Legend) -> str:
         return f"a sign's name; or {medium.notation}"
     if legend.glyphs or not {"symbols", "length"} <= limits.keys():
         raise BadInput("A message on this carrier cannot be typed here: only marks and signs can.")
-    least, most = limits.get("min_length", limits["length"]), limits["length"]
+    least, most = lengths(legend)
     count = f"{most} mark{'s' * (most > 1)}" if least == most else f"{least} to {most} marks"
     return f"{count} from S01 to {mark_name(limits['symbols'] - 1)}, with spaces between"
+
+
+def lengths(legend: Legend) -> tuple[int, int]:
+    """The fewest and the most marks in a message. A sign counts as one."""
+    limits = legend.channels[legend.main].limits
+    return (1, 1) if legend.media[legend.main] else (limits.get("min_length", limits["length"]), limits["length"])
 
 
 def as_typed(row: Array, legend: Legend) -> str:

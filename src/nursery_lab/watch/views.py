@@ -74,7 +74,7 @@ def listing(shelf: Shelf, *, check: bool) -> dict[str, Any]:
     every = shelf.runs()
     for one in every:
         one.glance()
-    shown = sorted(every, key=lambda one: (not one.standing.of_many, one.standing.state != "playing"))[:_MOST_LISTED]
+    shown = sorted(every, key=_precedence)[:_MOST_LISTED]
     if check:
         check_some(shown)
     states = {one.standing.state for one in shown}
@@ -85,6 +85,11 @@ def listing(shelf: Shelf, *, check: bool) -> dict[str, Any]:
         "only": every[0].key if alone else None,
         "busy": "unchecked" in states and "playing" not in states,
     }
+
+
+def _precedence(one: Watched) -> tuple[bool, bool, int]:
+    """A study's many runs lie deeper, and would bury the others."""
+    return not one.standing.of_many, one.standing.state != "playing", len(one.folder.parts)
 
 
 def run(shelf: Shelf, wanted: Wanted) -> dict[str, Any]:

@@ -64,8 +64,8 @@ def standing(claim: Claim) -> str:
 
 def untested(lacking: Sequence[str]) -> str:
     return (
-        f"The lab itself was not tested first: {', '.join(lacking)} had not passed on this version. To test it, run "
-        f"`nursery programme {' '.join(QUALIFYING)}`, which takes some minutes, and then play the study again."
+        f"The lab itself was not tested first: no pass of its checks {', '.join(lacking)} was on record for this "
+        f"version. Run `nursery programme {' '.join(QUALIFYING)}`, which takes some minutes, and play the study again."
     )
 
 

@@ -12,6 +12,7 @@ const ACTS = {
 
 const placed = new Map();
 const ticked = new Set();
+let chosen = [];
 let timer, asking = false, again = false, opened, checking = false, begun = 0, scene = 0, question, acting, noting;
 
 // The address only follows the settings: a browser drops changes to it that come as fast as a slider's.
@@ -159,14 +160,20 @@ function write(message) {
   place("answer", "");
 }
 
+const sizeOf = (entries) => entries.reduce((sum, one) => sum + Number(one.dataset.size), 0);
+const placesOf = (entry) => entry.dataset.places.split(" ").filter(Boolean);
+const clash = (a, b) => a.dataset.slot === b.dataset.slot || placesOf(a).some((at) => placesOf(b).includes(at));
+
+// The message that the chosen entries make, once this one is turned on or off. With no entry, all go.
 function choose(entry) {
-  const on = entry?.getAttribute("aria-pressed") === "false";
-  const entries = [...$("listener").querySelectorAll("[data-form]")];
-  for (const one of entries) {
-    if (!entry || one.dataset.slot === entry.dataset.slot) one.setAttribute("aria-pressed", on && one === entry);
-  }
-  const chosen = entries.filter((one) => one.getAttribute("aria-pressed") === "true");
-  return chosen.sort((a, b) => a.dataset.rank - b.dataset.rank).map((one) => one.dataset.form).join(", ");
+  const { least, most } = $("ask").dataset;
+  if (!entry) chosen = [];
+  else if (chosen.includes(entry)) chosen = chosen.filter((one) => one !== entry);
+  else chosen = [...chosen.filter((one) => one.isConnected && !clash(one, entry)), entry];
+  while (sizeOf(chosen) > most) chosen.shift();
+  for (const one of $("listener").querySelectorAll("[data-form]")) one.setAttribute("aria-pressed", chosen.includes(one));
+  const forms = [...chosen].sort((a, b) => a.dataset.rank - b.dataset.rank).map((one) => one.dataset.form);
+  return [...forms, ...Array(forms.length && Math.max(least - sizeOf(chosen), 0)).fill("·")].join(", ");
 }
 
 async function speak(object) {

@@ -24,8 +24,8 @@ def claims_figure(claims: list[Claim], samples: Samples) -> Figure:
         rows.Row(labels.get(claim.condition, "?"), claim.status if alike else f"against {other}: {claim.status}")
         for claim, other in zip(claims, others, strict=True)
     ]
-    measure = in_words(claims[0].measure)
-    axis = f"{measure} \N{MINUS SIGN} {others[0]}" if alike else f"difference in {measure}"
+    measure, less = in_words(claims[0].measure), "less that in" if is_paired(claims[0].against) else "less"
+    axis = f"{measure}, {less} {others[0]}" if alike else f"difference in {measure}"
     figure, axes = rows.row_figure(sides, axis, key_lines=1)
     for index, claim in enumerate(claims):
         differences = compare(samples, claim.condition, claim.measure, claim.against).differences

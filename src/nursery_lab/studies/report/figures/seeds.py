@@ -1,4 +1,4 @@
-"""A dot for each seed, with each condition's mean and interval."""
+"""A dot for each seed, with each condition's mean and interval; or its median, where the claims are about that."""
 
 from itertools import pairwise
 from math import nan
@@ -26,12 +26,14 @@ def seeds_figure(names: list[str], samples: Samples, summary: Summary, measure: 
     ]
     figure, axes = rows.row_figure(sides, in_words(measure), key_lines=1)
     heights = rows.heights(seed for own in values for seed in own)
-    key = [(rows.dot_key(), "seed"), (rows.estimate_key(), f"mean, {percent(level)} interval")]
+    of = "median" if {claim.of for claim in summary.claims if claim.measure == measure} == {"median"} else "mean"
+    key = [(rows.dot_key(), "seed"), (rows.estimate_key(), f"{of}, {percent(level)} interval")]
     chances = [mean.chance if (mean := summary.conditions[name].measures.get(measure)) else None for name in names]
     for index, (name, own, chance) in enumerate(zip(names, values, chances, strict=True)):
         rows.dots(axes, list(own.values()), [index + heights[seed] for seed in own])
         if mean := summary.conditions[name].measures.get(measure):
-            rows.estimate(axes, index, mean.mean, mean.low, mean.high)
+            median = mean.median, mean.median_low, mean.median_high
+            rows.estimate(axes, index, *(median if of == "median" else (mean.mean, mean.low, mean.high)))
         if chance is not None:
             axes.plot([chance] * 2, [index - 0.5, index + 0.5], color=canvas.SOFT, ls=canvas.DASHES, linewidth=0.8)
     if any(chance is not None for chance in chances):
