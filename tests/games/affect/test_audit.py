@@ -4,7 +4,9 @@ from affect_rig import affect_run
 from rig import planted
 
 from nursery_lab.games.affect.analysis.audit import audit
+from nursery_lab.games.affect.analysis.effects import SUCCESS, Effect, judge
 from nursery_lab.games.affect.analysis.scenes import Scenes
+from nursery_lab.toolkit import Estimate, Thresholds
 from nursery_lab.worlds.generated import generate_objects
 from nursery_lab.worlds.pool import ObjectPool
 
@@ -120,3 +122,8 @@ def test_a_learned_pair_draws_signs_that_are_read_as_a_language(tmp_path):
     assert measures["signs"] > 2
     assert measures["topsim"] > 0.1
     assert "the drawings are read as a language" in (run.folder / "report.html").read_text("utf-8")
+
+
+def test_an_unsettled_effect_is_told_the_settings_that_bring_more_scenes():
+    open_question = Effect("sender", SUCCESS, 0.5, 0.5, Estimate(0.0, -0.5, 0.5), 4)
+    assert judge([open_question], Thresholds()).sentence.endswith("or a higher world.shut, would narrow it.")

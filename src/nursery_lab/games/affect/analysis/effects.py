@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from msgspec.structs import replace
 
 from nursery_lab.games.affect.analysis.scenes import ROLES, Scenes
 from nursery_lab.toolkit import Array, Estimate, Judgement, Thresholds, clustered_share, judged, shown, tested
@@ -62,8 +61,5 @@ def judge(found: list[Effect], thresholds: Thresholds) -> Judgement:
         parts.append(test if one.role == "sender" else shown(name, one.gain, one.scenes))
     if not any(part.status for part in parts):
         return Judgement(status="not_run", sentence="The sender's window was never both open and shut. See world.shut.")
-    whole = judged(parts, "The pair depends on displays", "The pair does about as well without displays")
-    cure = whole.sentence.replace(
-        "schedule.test_episodes, or more objects,", "schedule.rounds, or a higher world.shut,"
-    )
-    return replace(whole, sentence=cure)
+    passed, failed = "The pair depends on displays", "The pair does about as well without displays"
+    return judged(parts, passed, failed, more="schedule.rounds, or a higher world.shut,")
