@@ -22,7 +22,7 @@ def test_each_message_of_a_planted_code_splits_into_its_objects_values_and_none_
     language = found["languages"]["a"]
     assert (len(language.messages), len(language.examples), language.failures.missed) == (48, 15, 0)
     for said in language.messages:
-        assert {piece.meaning for piece in said.pieces} == {*found["gallery"].values(said.object)}
+        assert sorted(piece.meaning for piece in said.pieces) == sorted(found["gallery"].values(said.object))
     assert all(stage in (None, stages[-1]) for stages in language.course.values() for stage in stages)
 
 

@@ -91,14 +91,18 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
         whole, said = self.findings.get("one_code") if self.verdict else None, SENTENCES[self.verdict]
         if whole and whole.status != "pass":
             return whole.sentence
-        if self.verdict == "inconclusive":
-            seen = [one.value for one in ((self.success or {}).get("seen") or {}).values() if one]
-            said = f"The pair succeeds {min(seen):.2f} of the time, but {said[0].lower()}{said[1:]}" if seen else said
+        if self.verdict == "inconclusive" and (seen := worse_success(self, "seen")) is not None:
+            said = f"The pair succeeds {seen:.2f} of the time, but {said[0].lower()}{said[1:]}"
         if self.verdict and (self.worked_untrained or self.trained_elsewhere):
             said = said.removesuffix(".").replace(" appeared", " is there")
             inborn = "; but the pair worked before any training, so it counts as pretrained, not as from scratch."
             said += "." if self.trained_elsewhere else inborn
         return f"{whole.sentence} {said}" if whole else said
+
+
+def worse_success(result: Result, pool: str) -> float | None:
+    """That of the worse direction, if the test was played."""
+    return min((one.value for one in ((result.success or {}).get(pool) or {}).values() if one), default=None)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,17 @@
 """For the top of a report: how sure its verdict is, and what to try next."""
 
-from nursery_lab.analysis.result import Result
+from nursery_lab.analysis.result import Result, worse_success
 from nursery_lab.analysis.wording import counted
 from nursery_lab.records.record import Record
 
-_WORKING = ("one_way_code", "two_codes", "shared_code", "compositional_language")
-_POOR = 0.8
+WORKING = ("one_way_code", "two_codes", "shared_code", "compositional_language")
+POOR = 0.8
 
 
 def how_sure(result: Result) -> str:
     if result.verdict == "inconclusive":
         return "Not sure. A finding counts only when its whole 95% interval clears a threshold that was set beforehand."
-    shown = "Success fell when the lab muted or shuffled the messages" if result.verdict in _WORKING else None
+    shown = "Success fell when the lab muted or shuffled the messages" if result.verdict in WORKING else None
     return f"{shown or 'The lab muted and swapped messages to test this'}, with 95% confidence. But this is one seed."
 
 
@@ -28,13 +28,13 @@ def try_next(result: Result, record: Record) -> str:
         return "Examine a pair from another seed, to see whether it comes out alike."
     if result.track == "control":
         return "This is a control. Set it beside a pair that learns, as two conditions of a study."
-    if result.verdict not in _WORKING:
+    if result.verdict not in WORKING:
         told = " Read what the model was told and answered: nursery transcript DIR." * bool(result.models)
         return (
             f"Train for longer than schedule.rounds = {experiment['schedule']['rounds']}, or widen the channel.{told}"
         )
-    exact = [one.value for one in ((result.success or {}).get("seen_exact") or {}).values() if one]
-    if min(exact, default=1) < _POOR and attributes > (length := experiment["channel"].get("length") or attributes):
+    poor = (exact := worse_success(result, "seen_exact")) is not None and exact < POOR
+    if poor and attributes > (length := experiment["channel"].get("length") or attributes):
         return (
             f"The objects have {attributes} attributes, and a message only {counted(length, 'mark')}. "
             f"Set channel.length = {attributes}" + (", or choose fewer world.columns." if world.get("objects") else ".")

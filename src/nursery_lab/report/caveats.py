@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from nursery_lab.analysis.readings import Reading
-from nursery_lab.analysis.result import Result
+from nursery_lab.analysis.result import Result, worse_success
 from nursery_lab.analysis.wording import counted
+from nursery_lab.report.advice import POOR, WORKING
 
 
 class Caveat(NamedTuple):
@@ -43,8 +44,7 @@ _ELSEWHERE = Caveat(
     "that the caller says were held out.",
 )
 _NO_ISOLATION = "There was no isolation: both functions ran in the caller's process, and could share anything."
-_CODES = ("one_way_code", "two_codes", "shared_code", "compositional_language")
-_FEW_OBJECTS, _POOR = 100, 0.8
+_FEW_OBJECTS = 100
 
 
 def caveats(result: Result, readings: Iterable[Reading], offered: int | None, held_out: int) -> list[Caveat]:
@@ -64,10 +64,10 @@ def caveats(result: Result, readings: Iterable[Reading], offered: int | None, he
 
 def _of_new_objects(result: Result, held_out: int) -> Iterator[Caveat]:
     success = result.success or {}
-    if result.verdict not in _CODES or not (success.get("held_out") or success.get("held_out_exact")):
+    if result.verdict not in WORKING or not (success.get("held_out") or success.get("held_out_exact")):
         return
-    exact = min((one.value for one in (success.get("held_out_exact") or {}).values() if one), default=1)
-    if exact < _POOR and result.findings["generalises"].status == "pass":
+    exact = worse_success(result, "held_out_exact")
+    if exact is not None and exact < POOR and result.findings["generalises"].status == "pass":
         why = f"“Generalises” is judged in the game's scenes. Among all objects, the pair gets {exact:.2f}."
         yield Caveat("That new objects are named exactly.", why)
     if held_out < _FEW_OBJECTS:
@@ -82,7 +82,7 @@ def _of_verdict(result: Result, offered: int | None) -> list[Caveat]:
         return [Caveat("Whether a language appeared.", "With no verdict, the figures below support neither answer.")]
     if result.verdict == "inconclusive":
         return [Caveat("Whether a language appeared.", "An inconclusive verdict is not a negative one.")]
-    if result.verdict not in _CODES:
+    if result.verdict not in WORKING:
         return [Caveat("That no code can appear.", "One seed is an anecdote. Another, or more training, may differ.")]
     found = [_SEED]
     if not (result.success or {}).get("seen_exact") and offered and offered < (result.objects or 0):

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from nursery_lab.analysis.wording import counted
 from nursery_lab.core.arrays import Array
 from nursery_lab.core.carrier import Carrier
 from nursery_lab.core.errors import BadInput
@@ -25,7 +26,7 @@ def notation(legend: Legend) -> str:
     if legend.glyphs or not {"symbols", "length"} <= limits.keys():
         raise BadInput("A message on this carrier cannot be typed here: only marks and signs can.")
     least, most = lengths(legend)
-    count = f"{most} mark{'s' * (most > 1)}" if least == most else f"{least} to {most} marks"
+    count = counted(most, "mark") if least == most else f"{least} to {most} marks"
     return f"{count} from S01 to {mark_name(limits['symbols'] - 1)}, with spaces between"
 
 
